@@ -5,6 +5,7 @@ go 1.26.0
 require (
 	github.com/gofrs/flock v0.13.2 // indirect
 	github.com/google/go-cmp v0.7.0 // indirect
+	github.com/ianlancetaylor/demangle v0.0.0-20260724033716-83e58baca724 // indirect
 	github.com/mark3labs/mcp-go v1.6.0 // indirect
 	github.com/natefinch/atomic v1.0.1 // indirect
 	github.com/urfave/cli/v3 v3.14.0 // indirect
