@@ -49,7 +49,7 @@ func firstLLVM(lacks func(LLVM) []need, message string) (LLVM, error) {
 		}
 	}
 	if advice == "" {
-		advice = installCommand(oldestLLVM, append([]need{needClang}, lacks(LLVM{Root: os.DevNull})...)...)
+		advice = installCommand(oldestLLVM, append([]need{needClang}, lacks(LLVM{})...)...)
 	}
 	return LLVM{}, fault.Newf("%s", message).Next("Run `%s`.", advice)
 }

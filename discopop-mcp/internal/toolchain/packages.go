@@ -17,6 +17,7 @@ var (
 	needOpenMP     = need{"OpenMP for clang", "libomp-N-dev", "libomp-devel", "libomp"}
 	needSanitizers = need{"ThreadSanitizer", "libclang-rt-N-dev", "compiler-rt", "llvm@N"}
 	needSymbolizer = need{"llvm-symbolizer", "llvm-N", "llvm", "llvm@N"}
+	needCXX        = need{"the C++ library", "g++", "gcc-c++", "llvm@N"}
 	needBoost      = need{"Boost's headers", "libboost-dev", "boost-devel", "boost"}
 	needPython     = need{"Python 3.11 or newer with venv", "python3-venv", "python3", "python"}
 )
@@ -44,4 +45,12 @@ func installCommand(major int, needs ...need) string {
 
 func withRelease(text string, major int) string {
 	return strings.ReplaceAll(text, "N", strconv.Itoa(major))
+}
+
+func describe(major int, needs []need) string {
+	names := make([]string, len(needs))
+	for i, n := range needs {
+		names[i] = withRelease(n.what, major)
+	}
+	return strings.Join(names, ", ")
 }

@@ -1,0 +1,214 @@
+package toolchain
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cppmcp/cpp-mcp/pkg/fault"
+)
+
+//go:embed probes
+var probes embed.FS
+
+const checkTimeout = 3 * time.Minute
+
+// Check is the outcome of one of the doctor's checks.
+type Check struct {
+	Name   string
+	Detail string // what was found, or why the check did not run
+	NotRun bool
+	Err    error // a [fault.Error] that says how to mend it
+}
+
+// Diagnose checks the toolchain by building and running tiny programs, and
+// yields each check as it ends. dir is as for [Find].
+func Diagnose(ctx context.Context, dir string) iter.Seq[Check] {
+	return func(yield func(Check) bool) {
+		d, findErr := Find(dir)
+		if !yield(Check{Name: "DiscoPoP", Detail: fmt.Sprintf("%s, built for LLVM %d", d.BinDir, d.LLVM.Major), Err: findErr}) {
+			return
+		}
+		for _, check := range []struct {
+			name         string
+			run          func(bench) (string, error)
+			needDiscoPoP bool
+		}{
+			{"OpenMP", bench.openMP, false},
+			{"race checker", bench.raceChecker, false},
+			{"hotspot detection", bench.hotspots, true},
+			{"profiler for C++", bench.profileCXX, true},
+			{"profiler and explorer for C", bench.explore, true},
+		} {
+			result := Check{Name: check.name, Detail: "needs DiscoPoP", NotRun: check.needDiscoPoP && findErr != nil}
+			if !result.NotRun {
+				result.Detail, result.Err = onBench(ctx, d, check.run)
+			}
+			if ctx.Err() != nil || !yield(result) {
+				return
+			}
+		}
+	}
+}
+
+// bench is a scratch directory that holds the probes.
+type bench struct {
+	ctx context.Context
+	dir string
+	DiscoPoP
+}
+
+func onBench(ctx context.Context, d DiscoPoP, check func(bench) (string, error)) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	dir, err := os.MkdirTemp("", "discopop-doctor-")
+	if err == nil {
+		defer os.RemoveAll(dir)
+		sources, _ := fs.Sub(probes, "probes") // the name is valid
+		err = errors.Join(os.CopyFS(dir, sources), os.Mkdir(filepath.Join(dir, ".discopop"), 0o750))
+	}
+	if err != nil {
+		return "", fault.Newf("cannot write the test programs: %v", err).Next("Set TMPDIR to a writable directory.")
+	}
+	return check(bench{ctx, resolve(dir), d})
+}
+
+// buildAndRun compiles with argv, runs the result and returns what that printed.
+func (b bench) buildAndRun(env []string, argv ...string) (string, error) {
+	var output bytes.Buffer
+	program := filepath.Join(b.dir, "probe")
+	_ = os.Remove(program) // there may be none
+	err := step{argv: append(argv, "-o", program), dir: b.dir, env: env, output: &output}.run(b.ctx)
+	if err == nil && !exists(program) { // DiscoPoP's compilers exit 0 after an error
+		err = errors.New(tail(output.String()))
+	}
+	if err != nil {
+		return "", fmt.Errorf("%s failed: %w", filepath.Base(argv[0]), err)
+	}
+	output.Reset()
+	if err := (step{argv: []string{program}, dir: b.dir, env: env, output: &output}).run(b.ctx); err != nil {
+		return output.String(), fmt.Errorf("a program built by %s failed: %w", filepath.Base(argv[0]), err)
+	}
+	return output.String(), nil
+}
+
+func (b bench) openMP() (string, error) {
+	llvm := b.LLVM
+	if llvm.Clang == "" {
+		var err error
+		if llvm, err = FindLLVM(); err != nil {
+			return "", err
+		}
+	}
+	for compiler, source := range map[string]string{llvm.Clang: "threads.c", llvm.ClangXX: "vector.cpp"} {
+		output, err := b.buildAndRun([]string{"OMP_NUM_THREADS=2"}, compiler, "-fopenmp", source)
+		if err == nil && source == "threads.c" && strings.TrimSpace(output) != "2" {
+			err = fmt.Errorf("a program that asked for 2 threads got %s", strings.TrimSpace(output))
+		}
+		if err != nil {
+			return "", fault.Newf("%v", err).Next("Run `%s`, and unset OMP_THREAD_LIMIT.", installCommand(llvm.Major, needClang, needOpenMP, needCXX))
+		}
+	}
+	return llvm.Clang + " builds and runs parallel C and C++", nil
+}
+
+func (b bench) raceChecker() (string, error) {
+	checker, err := FindRaceChecker()
+	if err != nil {
+		return "", err
+	}
+	archerLog := filepath.Join(b.dir, "archer.log")
+	env := []string{
+		"OMP_NUM_THREADS=3", "OMP_WAIT_POLICY=passive",
+		"OMP_TOOL_LIBRARIES=" + checker.Archer, "OMP_TOOL_VERBOSE_INIT=" + archerLog,
+		fmt.Sprintf("TSAN_OPTIONS=ignore_noninstrumented_modules=1 halt_on_error=1 external_symbolizer_path='%s'", checker.Symbolizer),
+	}
+	compile := []string{checker.Clang, "-g", "-O1", "-fopenmp", "-fsanitize=thread"}
+	reinstall := fmt.Sprintf("Run `%s`.", installCommand(checker.Major, needOpenMP, needSanitizers, needSymbolizer))
+
+	output, err := b.buildAndRun(env, slices.Concat(compile, []string{"threads.c"})...)
+	switch log, _ := os.ReadFile(archerLog); { // no log means no Archer
+	case strings.Contains(output, "ThreadSanitizer") && !strings.Contains(output, "data race"):
+		return "", fault.Newf("ThreadSanitizer cannot start: %s", tail(output)).
+			Next("Lift any limit on virtual memory (`ulimit -v unlimited`), or run `sudo sysctl vm.mmap_rnd_bits=28`.")
+	case err != nil && !strings.Contains(output, "data race"):
+		return "", fault.Newf("%v", err).Next("%s Lift any limit on virtual memory, too.", reinstall)
+	case !bytes.Contains(log, []byte("Tool was started")):
+		return "", fault.Newf("OpenMP did not load %s", checker.Archer).Next("Unset OMP_TOOL. %s", reinstall)
+	case err != nil:
+		return "", fault.Newf("a correct program was reported as racy: %s", tail(output)).Next("%s", reinstall)
+	}
+	// A race ends the program with an error, so only the report tells.
+	output, _ = b.buildAndRun(env, slices.Concat(compile, []string{"race.c"})...)
+	if !strings.Contains(output, "data race") || !strings.Contains(output, "race.c:") {
+		return "", fault.Newf("a data race was not reported with its source line: %s", tail(output)).Next("%s", reinstall)
+	}
+	return fmt.Sprintf("clang %d reports a race, and passes a correct program", checker.Major), nil
+}
+
+// instrument runs source as built by one of DiscoPoP's compilers, and returns the environment of that.
+func (b bench) instrument(compiler, source string) ([]string, error) {
+	path, err := b.Path(filepath.Join(b.dir, "compilers"))
+	if err != nil {
+		return nil, err
+	}
+	env := []string{"PATH=" + path, "DP_PROJECT_ROOT_DIR=" + b.dir, "DOT_DISCOPOP=" + filepath.Join(b.dir, ".discopop")}
+	_, err = b.buildAndRun(env, b.Command(compiler), source, "-lm")
+	return env, err
+}
+
+// analyze runs one of DiscoPoP's Python programs on the profile.
+func (b bench) analyze(command string, env []string) error {
+	if err := (step{argv: []string{b.Command(command)}, dir: filepath.Join(b.dir, ".discopop"), env: env}).run(b.ctx); err != nil {
+		return fmt.Errorf("%s failed: %w", command, err)
+	}
+	return nil
+}
+
+// expect turns err, or a result file without text in it, into advice.
+func (b bench) expect(err error, file, text string) error {
+	if _, isFault := fault.From(err); isFault {
+		return err
+	}
+	if err == nil {
+		if content, _ := os.ReadFile(filepath.Join(b.dir, ".discopop", file)); bytes.Contains(content, []byte(text)) {
+			return nil
+		}
+		err = fmt.Errorf("%s is missing or lacks %s", file, text)
+	}
+	return fault.Newf("%v", err).Next("Run `discopop-mcp install --force` to build DiscoPoP anew for this machine's LLVM and Python.")
+}
+
+func (b bench) hotspots() (string, error) {
+	env, err := b.instrument("discopop_hotspot_cc", "loop.c")
+	if err == nil {
+		err = b.analyze("discopop_hotspot_analyzer", env)
+	}
+	return "times a loop", b.expect(err, "hotspot_detection/Hotspots.json", "LOOP")
+}
+
+func (b bench) profileCXX() (string, error) {
+	_, err := b.instrument("discopop_cxx", "loop.cpp")
+	return "records dependences", b.expect(err, "profiler/dynamic_dependencies.txt", "RAW")
+}
+
+func (b bench) explore() (string, error) {
+	offline, err := b.ExplorerEnv()
+	if err != nil {
+		return "", err
+	}
+	env, err := b.instrument("discopop_cc", "loop.c")
+	if err == nil {
+		err = b.analyze("discopop_explorer", append(env, offline...))
+	}
+	return "finds a parallel loop", b.expect(err, "explorer/patterns.json", "DoAllInfo")
+}
