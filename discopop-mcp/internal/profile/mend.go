@@ -69,8 +69,12 @@ func mendLine(line []byte) []byte {
 	}
 	node, ok := parseNodeHead(attributes)
 	_, counter, hasPrefix := bytes.Cut([]byte(node.ID), []byte(":"))
-	if !ok || !hasPrefix || node.Type != FunctionNode || !node.Start.Known() {
+	// The start can be line 0, which names its file all the same.
+	fileText, _, _ := bytes.Cut(attribute(attributes, "startsAtLine"), []byte(":"))
+	file, _ := number(fileText)
+	if !ok || !hasPrefix || node.Type != FunctionNode || file == 0 || file == unsetFile {
 		return line
 	}
-	return bytes.Replace(line, []byte(`id="`+node.ID+`"`), []byte(`id="`+strconv.Itoa(node.Start.File)+":"+string(counter)+`"`), 1)
+	const opening = `<Node id="`
+	return bytes.Replace(line, []byte(opening+node.ID+`"`), []byte(opening+strconv.Itoa(file)+":"+string(counter)+`"`), 1)
 }

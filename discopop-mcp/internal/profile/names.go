@@ -39,20 +39,20 @@ func SourceName(name string) string {
 		return name
 	case suffix == "addr" || strings.HasPrefix(suffix, "coerce") || strings.Trim(suffix, "0123456789") == "":
 		return SourceName(stem)
-	case isTemporary(stem):
+	case isTemporary(stem, suffix):
 		return name
 	}
 	return suffix
 }
 
-// isTemporary reports whether clang starts the names of its own values with this stem, as in "ref.tmp".
-func isTemporary(stem string) bool {
+// isTemporary tells clang's own values, such as "ref.tmp" and "add.ptr", from a static local.
+func isTemporary(stem, suffix string) bool {
 	first, _, _ := strings.Cut(stem, ".")
 	switch first {
-	case "ref", "agg", "exn", "ehselector", "cleanup", "arrayinit", "coerce", "indirect-arg-temp", "":
+	case "ref", "agg", "exn", "ehselector", "cleanup", "arrayinit", "coerce", "incdec", "":
 		return true
 	}
-	return false
+	return first == "add" && strings.HasPrefix(suffix, "ptr")
 }
 
 func cutLast(text, separator string) (before, after string, found bool) {

@@ -21,7 +21,7 @@ import (
 	"github.com/cppmcp/cpp-mcp/pkg/fault"
 )
 
-// The files that this package reads, relative to the .discopop directory.
+// DiscoPoP's files, relative to the .discopop directory.
 const (
 	FileMappingFile  = "FileMapping.txt"
 	PatternsFile     = "explorer/patterns.json"
@@ -32,6 +32,9 @@ const (
 	StaticFile       = "profiler/static_dependencies.txt"
 	InstructionsFile = "profiler/instructionID_to_lineID_mapping.txt"
 	NodesFile        = "profiler/Data.xml"
+	StatesFile       = "profiler/stateID_to_callpath_mapping.txt"
+	LoopStatesFile   = "profiler/loopstate_positions.txt"
+	SyntaxFile       = "profiler/ast_dump.json"
 	ReductionsFile   = "profiler/reduction.txt"
 )
 
@@ -44,8 +47,13 @@ var errVersion = errors.New("another format version")
 // maxLine bounds a line of a text file, so that a garbled one cannot take all memory.
 const maxLine = 64 << 20
 
-// load parses one file of the directory. A parser's error must not quote the file.
 func load[T any](dir, name string, parse func(io.Reader) (T, error)) (T, error) {
+	return Load(dir, name, func(file io.ReadSeeker) (T, error) { return parse(file) })
+}
+
+// Load hands one file of the directory to a parser, and words the faults as this package's loaders do.
+// The parser's error is shown, so it must not quote the file.
+func Load[T any](dir, name string, parse func(io.ReadSeeker) (T, error)) (T, error) {
 	var none T
 	file, err := os.Open(filepath.Join(dir, name))
 	if errors.Is(err, fs.ErrNotExist) {

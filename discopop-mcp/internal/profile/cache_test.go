@@ -1,0 +1,58 @@
+package profile
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+)
+
+func TestCacheFollowsItsFiles(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "a")
+	var cache Cache[int]
+	loads := 0
+	load := func(string) (int, error) { loads++; return loads, nil }
+	stamp := func() { _ = os.Chtimes(path, time.Time{}, time.Unix(1e9, 0)) }
+	for _, step := range []struct {
+		what   string
+		change func()
+		want   int
+	}{
+		{"first use", func() {}, 1},
+		{"still missing", func() {}, 1},
+		{"created", func() { write(t, path, "x") }, 2},
+		{"unchanged", func() {}, 2},
+		{"another time", stamp, 3},
+		{"another size", func() { write(t, path, "xy"); stamp() }, 4},
+		{"replaced", func() { write(t, path+"2", "xy"); _ = os.Rename(path+"2", path); stamp() }, 5},
+		{"removed", func() { _ = os.Remove(path) }, 6},
+	} {
+		step.change()
+		var callers sync.WaitGroup
+		for range 8 {
+			callers.Go(func() {
+				if got, _ := cache.Get(dir, load, "a"); got != step.want {
+					t.Errorf("%s: got load %d, want %d", step.what, got, step.want)
+				}
+			})
+		}
+		callers.Wait()
+	}
+}
+
+func TestCacheKeepsNoErrorAndFewDirectories(t *testing.T) {
+	var cache Cache[string]
+	if _, err := cache.Get("a", func(string) (string, error) { return "", os.ErrClosed }); !errors.Is(err, os.ErrClosed) {
+		t.Fatalf("got %v", err)
+	}
+	loaded := ""
+	for _, dir := range "abcdaeab" {
+		_, _ = cache.Get(string(dir), func(dir string) (string, error) { loaded += dir; return dir, nil })
+	}
+	if want := "abcdeb"; loaded != want {
+		t.Errorf("loaded %q, want %q: only the least recently used is dropped", loaded, want)
+	}
+}
