@@ -101,6 +101,11 @@ func (s *Server) find(name string) (Tool, error) {
 	return Tool{}, fault.Newf("unknown tool %s", name).Next("Call one of: %s.", strings.Join(names, ", "))
 }
 
+// ErrorResult answers request with err, as its tool would have. It is for middleware.
+func (s *Server) ErrorResult(request mcp.CallToolRequest, err error) *mcp.CallToolResult {
+	return mcp.NewToolResultError(s.errorText(ToolName(request), err))
+}
+
 func (s *Server) errorText(tool string, err error) string {
 	safe, isSafe := fault.From(err)
 	if !isSafe && errors.Is(err, context.Canceled) {
