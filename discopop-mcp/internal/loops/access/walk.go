@@ -1,0 +1,485 @@
+package access
+
+import (
+	"slices"
+
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/loops/ast"
+)
+
+// The walk follows calls until it has seen this many nodes, or is this deep.
+const (
+	nodeBudget = 60_000
+	maxDepth   = 12
+)
+
+// A Resolver finds the functions that a virtual call, a call through a
+// pointer or a construction may run.
+type Resolver func(call *ast.Node, in *ast.Function) []*ast.Function
+
+// A walker runs one iteration symbolically.
+type walker struct {
+	*Body
+	resolve Resolver
+	frame   *frame
+	guard   *Guard
+	inner   *Inner
+	muted   bool // records nothing
+	nodes   int
+
+	cells   map[cellKey]cell
+	journal []change
+	fresh   map[*ast.Var]bool
+	aliases map[*ast.Var]*Ref // what references are bound to
+	interns map[cellKey]int
+	updates map[*ast.Node]string
+	// jumped is set once a conditional jump may have skipped the rest of a loop's body or a function.
+	jumped   bool
+	switches int
+}
+
+// A frame is a function that the walk is in.
+type frame struct {
+	fn      *ast.Function
+	via     *ast.Node
+	this    *Ref
+	remote  bool
+	results []value
+	base    *Inner
+	caller  *frame
+	depth   int
+}
+
+// A cell is what the iteration has stored in a place so far.
+type cell struct {
+	value
+	defined bool
+}
+
+type change struct {
+	key cellKey
+	old cell
+}
+
+// Walk describes one iteration of loop, a statement of fn.
+func Walk(fn *ast.Function, loop *ast.Node, resolve Resolver) *Body {
+	b := &Body{Func: fn, Loop: loop, Header: ParseHeader(loop), written: map[*ast.Var][]*Ref{}, assigned: map[cellKey]bool{}}
+	b.symbols = []*symbol{counterSymbol: {level: arbitrary}}
+	w := &walker{
+		Body: b, resolve: resolve, frame: &frame{fn: fn, this: &Ref{Root: This}},
+		cells: map[cellKey]cell{}, fresh: map[*ast.Var]bool{}, aliases: map[*ast.Var]*Ref{},
+		interns: map[cellKey]int{}, updates: map[*ast.Node]string{},
+	}
+	parts := partsOf(loop)
+	w.muted = true
+	w.statements(parts.before)
+	w.countTrips()
+	w.keepOnlyCounter(parts)
+	w.setCounter(b.Header, single(counterSymbol))
+	w.muted = false
+	w.statement(parts.test)
+	b.bounds = slices.Clone(b.Accesses)
+	w.statements(parts.body)
+	if !w.jumped {
+		for key, c := range w.cells {
+			b.assigned[key] = c.defined
+		}
+	}
+	if b.Header.Flaw != "" {
+		w.guard = nil
+		w.statement(parts.step)
+	}
+	seen := map[cellKey]bool{}
+	for _, a := range b.Accesses {
+		if key := a.cell(); a.Write && !seen[key] {
+			seen[key] = true
+			b.written[a.Root] = append(b.written[a.Root], a.Ref)
+		}
+	}
+	return b
+}
+
+type loopParts struct {
+	before, body []*ast.Node
+	test, step   *ast.Node
+}
+
+func partsOf(loop *ast.Node) loopParts {
+	switch loop.Kind {
+	case "ForStmt":
+		return loopParts{[]*ast.Node{loop.Kid(0)}, []*ast.Node{loop.Kid(1), loop.Kid(4)}, loop.Kid(2), loop.Kid(3)}
+	case "CXXForRangeStmt":
+		return loopParts{before: []*ast.Node{loop.Kid(0), loop.Kid(1), loop.Kid(2)}, body: []*ast.Node{loop.Kid(6), loop.Kid(7)}}
+	case "DoStmt":
+		return loopParts{body: loop.Kids}
+	}
+	return loopParts{body: []*ast.Node{loop.Body()}, test: loop.Kid(-2)}
+}
+
+// keepOnlyCounter forgets what the header set: it ran before the first iteration, not in each.
+func (w *walker) keepOnlyCounter(parts loopParts) {
+	for key := range w.cells {
+		if key.root != w.Header.Counter && (len(parts.before) == 1 || !w.fresh[key.root]) {
+			delete(w.cells, key)
+		}
+	}
+	if len(parts.before) == 1 {
+		clear(w.fresh)
+	}
+}
+
+func (w *walker) countTrips() {
+	h := w.Header
+	if h.Flaw != "" || h.Start == nil || h.Step == 0 {
+		return
+	}
+	start, bound := w.eval(h.Start).number, w.eval(h.Bound).number
+	w.symbols[counterSymbol].ends = ends(h, start, bound)
+	if span, ok := bound.plus(start, -1).value(); ok && start != nil && bound != nil {
+		if h.Test == "<=" || h.Test == ">=" {
+			span += h.Step / max(h.Step, -h.Step)
+		}
+		w.Trips = max(0, (span+h.Step-h.Step/max(h.Step, -h.Step))/h.Step)
+	}
+}
+
+// setCounter gives a loop's counter a symbolic value; a pointer keeps its base.
+func (w *walker) setCounter(h Header, symbol Poly) {
+	if h.Counter == nil {
+		return
+	}
+	key := cellKey{root: h.Counter}
+	switch start := w.cells[key].target; {
+	case h.Flaw != "" && h.Step == 0 && h.Start == nil, start != nil && h.Step == 0:
+		w.set(key, cell{defined: w.cells[key].defined})
+	case start != nil:
+		w.set(key, cell{value{target: start.shifted(symbol)}, true})
+	default:
+		w.set(key, cell{value{number: symbol}, true})
+	}
+}
+
+func (w *walker) set(key cellKey, c cell) {
+	w.journal = append(w.journal, change{key, w.cells[key]})
+	w.cells[key] = c
+}
+
+func (w *walker) site(n *ast.Node) Site {
+	return Site{Node: n, Func: w.frame.fn, Via: w.frame.via, Guard: w.guard}
+}
+
+func (w *walker) statements(list []*ast.Node) (ends bool) {
+	for _, n := range list {
+		ends = w.statement(n)
+	}
+	return ends
+}
+
+// statement walks n, and reports whether it ends in a jump.
+func (w *walker) statement(n *ast.Node) (ends bool) {
+	if n == nil {
+		return false
+	}
+	w.nodes++
+	if op, mentions := reduction(n); op != "" {
+		for _, m := range mentions {
+			w.updates[m.Uncast()] = op
+		}
+	}
+	switch n.Kind {
+	case "CompoundStmt", "DeclStmt", "AttributedStmt", "CXXCatchStmt":
+		return w.statements(n.Kids)
+	case "LabelStmt", "CaseStmt", "DefaultStmt":
+		return w.statement(n.Kid(-1))
+	case "VarDecl", "DecompositionDecl":
+		w.declare(n)
+	case "IfStmt":
+		branches := 1
+		if n.HasElse {
+			branches = 2
+		}
+		first := max(0, len(n.Kids)-branches)
+		w.statements(n.Kids[:first])
+		return w.either(n.Kid(first), n.Kid(first+1), w.statement)
+	case "SwitchStmt":
+		w.switchStatement(n)
+	case "CXXTryStmt":
+		w.statement(n.Kid(0))
+		for _, handler := range n.Args() {
+			w.either(handler, nil, w.statement)
+		}
+	case "ForStmt", "CXXForRangeStmt", "WhileStmt", "DoStmt":
+		w.innerLoop(n)
+	case "BreakStmt", "ContinueStmt", "ReturnStmt", "GotoStmt":
+		w.jump(n)
+		return true
+	default:
+		if n.IsOp(",") {
+			return w.statements(n.Kids)
+		}
+		w.eval(n)
+		return n.Bare().Is("CXXThrowExpr")
+	}
+	return false
+}
+
+func (w *walker) jump(n *ast.Node) {
+	own := w.frame.caller == nil
+	leaves := false
+	switch n.Kind {
+	case "ReturnStmt":
+		if n.Kid(0) != nil {
+			w.frame.results = append(w.frame.results, w.eval(n.Kid(0)))
+		}
+		leaves = own
+	case "GotoStmt":
+		leaves = own && !w.Loop.Body().Any(func(m *ast.Node) bool { return m.Is("LabelStmt") && m.Op == n.Op })
+	case "BreakStmt":
+		if w.switches > 0 {
+			return
+		}
+		leaves = own && w.inner == nil
+	}
+	if leaves && !w.muted {
+		w.Exits = append(w.Exits, w.site(n))
+	}
+	if w.inner != w.frame.base && n.Kind != "ContinueStmt" {
+		w.inner.Breaks = true
+	}
+	w.jumped = w.jumped || w.guard != nil
+}
+
+// either walks two alternatives, of which one may be nil, and merges what they store.
+func (w *walker) either(yes, no *ast.Node, walk func(*ast.Node) bool) (ends bool) {
+	outer, jumpedBefore := w.guard, w.jumped
+	w.jumped = false
+	var stored [2]map[cellKey]cell
+	var jumps [2]bool
+	for i, branch := range []*ast.Node{yes, no} {
+		if branch == nil {
+			continue
+		}
+		if fatal(branch) {
+			jumps[i] = true
+			continue
+		}
+		mark := len(w.journal)
+		w.guard = &Guard{Branch: branch, Func: w.frame.fn, Outer: outer}
+		jumps[i] = walk(branch)
+		stored[i] = w.undo(mark)
+	}
+	w.guard = outer
+	if w.jumped {
+		w.guard = &Guard{Outer: outer}
+	}
+	w.jumped = w.jumped || jumpedBefore
+	for i, cells := range stored {
+		for key, c := range cells {
+			other, both := stored[1-i][key]
+			if !both {
+				other = w.cells[key]
+			}
+			switch {
+			case jumps[1-i] && !jumps[i]:
+				w.set(key, c)
+			case !jumps[i] && (i == 0 || !both):
+				w.set(key, cell{w.merge(c.value, other.value), c.defined && other.defined})
+			case !both:
+				w.set(key, cell{w.merge(c.value, other.value), other.defined})
+			}
+		}
+	}
+	return jumps[0] && jumps[1]
+}
+
+// undo takes back the stores since mark, and returns them.
+func (w *walker) undo(mark int) map[cellKey]cell {
+	stored := map[cellKey]cell{}
+	for _, c := range slices.Backward(w.journal[mark:]) {
+		if _, ok := stored[c.key]; !ok {
+			stored[c.key] = w.cells[c.key]
+		}
+		w.cells[c.key] = c.old
+	}
+	w.journal = w.journal[:mark]
+	return stored
+}
+
+// merge returns a value that stands for both a and b.
+func (w *walker) merge(a, b value) value {
+	switch {
+	case a.target != nil && b.target != nil && a.target.Private() && b.target.Private():
+		return a
+	case a.target == nil || b.target == nil || a.target.Root != b.target.Root || a.target.Shape() != b.target.Shape():
+		return value{}
+	case a.target.Key() == b.target.Key():
+		return a
+	}
+	last := len(a.target.Path) - 1
+	if (&Ref{Path: a.target.Path[:last]}).Key() != (&Ref{Path: b.target.Path[:last]}).Key() {
+		return value{}
+	}
+	return value{target: a.target.shifted(w.unknown())}
+}
+
+// fatal reports whether a branch ends the program, so that what it does no longer matters.
+func fatal(branch *ast.Node) bool {
+	for branch.Is("CompoundStmt") {
+		branch = branch.Kid(-1)
+	}
+	return branch.Bare().Is("CallExpr") && libraryKinds[branch.Bare().Callee().Name] == terminates
+}
+
+func (w *walker) switchStatement(n *ast.Node) {
+	if len(n.Kids) == 0 {
+		return
+	}
+	w.statements(n.Kids[:len(n.Kids)-1])
+	// A case begins at each label, and sees nothing that an earlier one stored.
+	var cases []*ast.Node
+	if body := n.Kid(-1); body != nil {
+		for _, stmt := range body.Kids {
+			if stmt == nil {
+				continue
+			}
+			if stmt.Is("CaseStmt", "DefaultStmt") || len(cases) == 0 {
+				cases = append(cases, &ast.Node{Kind: "CompoundStmt", Begin: stmt.Begin})
+			}
+			last := cases[len(cases)-1]
+			last.Kids, last.End = append(last.Kids, stmt), stmt.End
+		}
+	}
+	w.switches++
+	for _, c := range cases {
+		w.either(c, nil, func(c *ast.Node) bool { w.statement(c); return false })
+	}
+	w.switches--
+}
+
+func (w *walker) innerLoop(n *ast.Node) {
+	if n.RunsOnce() {
+		w.switches++ // break leaves only this block
+		w.statement(n.Kid(0))
+		w.switches--
+		return
+	}
+	parts := partsOf(n)
+	w.statements(parts.before)
+	in := &Inner{Site: w.site(n), Header: ParseHeader(n), Outer: w.inner}
+	if !w.muted {
+		w.Inner = append(w.Inner, in)
+	}
+	counter := in.Header.Counter
+	start := w.cells[cellKey{root: counter}]
+	steady := counter != nil && in.Header.Flaw == ""
+	for _, part := range append(parts.body, parts.test, parts.step) {
+		part.Walk(func(m *ast.Node) bool {
+			if v := changed(m); v != nil && (v != counter || part != parts.step) {
+				steady = steady && v != counter
+				w.blur(cellKey{root: v})
+			}
+			return true
+		})
+	}
+	if steady {
+		in.symbol = w.innerSymbol(n, in.Header, start.value)
+		w.setCounter(in.Header, single(in.symbol))
+	} else if counter != nil {
+		w.blur(cellKey{root: counter})
+	}
+	guard, jumped, switches := w.guard, w.jumped, w.switches
+	w.statement(parts.test)
+	mark := len(w.journal)
+	w.inner, w.switches = in, 0
+	w.statements(parts.body)
+	w.statement(parts.step)
+	for key, c := range w.undo(mark) {
+		w.set(key, cell{w.merge(c.value, w.cells[key].value), w.cells[key].defined || n.Is("DoStmt") && c.defined})
+	}
+	w.inner, w.guard, w.jumped, w.switches = in.Outer, guard, jumped, switches
+	if counter != nil {
+		w.blur(cellKey{root: counter})
+	}
+}
+
+// innerSymbol makes the symbol of an inner counter, from what its range depends on.
+func (w *walker) innerSymbol(loop *ast.Node, h Header, start value) int {
+	muted := w.muted
+	w.muted = true
+	s := &symbol{inner: true}
+	if loop.Is("CXXForRangeStmt") && start.target != nil {
+		s.operands = append(s.operands, indexes(start.target)...)
+	} else if bound := w.eval(h.Bound); start.target != nil && bound.target != nil {
+		s.operands = append(indexes(start.target), indexes(bound.target)...)
+	} else {
+		s.operands = []Poly{w.number(start), w.number(bound)}
+		s.ends = ends(h, start.number, bound.number)
+	}
+	w.muted = muted
+	w.symbols = append(w.symbols, s)
+	return len(w.symbols) - 1
+}
+
+// ends returns the lowest and highest value of a counter that steps by one.
+func ends(h Header, start, bound Poly) []Poly {
+	if start == nil || bound == nil || h.Step != 1 && h.Step != -1 {
+		return nil
+	}
+	if h.Test != "<=" && h.Test != ">=" {
+		bound = bound.plus(constant(h.Step), -1)
+	}
+	if h.Step < 0 {
+		return []Poly{bound, start}
+	}
+	return []Poly{start, bound}
+}
+
+// changed returns the variable that n assigns or takes the address of.
+func changed(n *ast.Node) *ast.Var {
+	if n.IsOp("&") && len(n.Kids) == 1 {
+		return n.Kid(0).Variable()
+	}
+	if n.Wraps() {
+		return nil
+	}
+	return stepped(n)
+}
+
+// blur forgets a variable's value. A pointer is taken to stay within its array.
+func (w *walker) blur(key cellKey) {
+	c, ok := w.cells[key]
+	if !ok {
+		return
+	}
+	if c.number = nil; c.target != nil {
+		c.target = c.target.shifted(w.unknown())
+	}
+	w.set(key, c)
+}
+
+func (w *walker) declare(n *ast.Node) {
+	v := n.Var
+	if v == nil || v.Static {
+		return
+	}
+	var initial value
+	if v.Init != nil {
+		initial = w.construct(v.Init, &Ref{Root: v, Fresh: true})
+	}
+	w.bind(v, initial)
+	for _, binding := range n.Kids {
+		if binding.Is("BindingDecl") && binding.Var != nil {
+			w.aliases[binding.Var] = w.variable(v).with(Step{Field: binding.Name})
+		}
+	}
+}
+
+// bind starts the life of a local variable or parameter.
+func (w *walker) bind(v *ast.Var, initial value) {
+	w.fresh[v] = true
+	delete(w.aliases, v)
+	if v.Type.IsReference() {
+		w.aliases[v] = w.place(initial)
+		return
+	}
+	w.set(cellKey{root: v}, cell{initial, true})
+}

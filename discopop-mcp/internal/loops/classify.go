@@ -1,0 +1,172 @@
+package loops
+
+import (
+	"slices"
+
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/loops/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/loops/ast"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/profile"
+)
+
+// A finding is a blocker with the ways to solve it.
+type finding struct {
+	Blocker
+	certainty certainty
+	// fixes are alternatives, the best first.
+	fixes []fix
+	// rejected tells that the compiler refuses any pragma on the loop.
+	rejected bool
+	// lostIfPrivate tells that the profile saw the variable's value used after the loop.
+	lostIfPrivate bool
+	// mayReduce marks a chain through other variables, which might be a sum after all.
+	mayReduce bool
+}
+
+func (q *inquiry) report(kind Kind, name string, at access.Site, c certainty, text, remedy string) *finding {
+	if !q.ran(at) {
+		c = min(c, latent)
+		text += " That code did not run on the profiled input."
+	}
+	f := &finding{certainty: c, Blocker: Blocker{
+		Kind: kind, Variable: name, FileID: at.Func.File.ID, Line: at.Line(), Text: text, Remedy: remedy, Proven: c == proven,
+	}}
+	q.findings = append(q.findings, f)
+	return f
+}
+
+func every(list []*access.Access, holds func(*access.Access) bool) bool {
+	return !slices.ContainsFunc(list, func(a *access.Access) bool { return !holds(a) })
+}
+
+func find(list []*access.Access, holds func(*access.Access) bool) *access.Access {
+	if i := slices.IndexFunc(list, holds); i >= 0 {
+		return list[i]
+	}
+	return nil
+}
+
+func isWrite(a *access.Access) bool { return a.Write }
+func isRead(a *access.Access) bool  { return !a.Write }
+
+// classify decides what a group of conflicts amounts to.
+func (q *inquiry) classify(g *group) {
+	w := g.write
+	oneRoot := every(g.members, func(a *access.Access) bool { return a.Root == w.Root })
+	single := oneRoot && q.Fixed(w.Ref) && every(g.members, func(a *access.Access) bool {
+		return !a.Write && len(a.Path) != len(w.Path) || a.Key() == w.Key() || len(a.Path) > len(w.Path) && q.Fixed(a.Ref)
+	})
+	op := g.members[0].Update
+	switch {
+	case w.Guessed:
+		q.explainGuess(g)
+	case op != "" && oneRoot && every(g.members, func(a *access.Access) bool { return a.Update == op }):
+		q.reduce(g, op, single)
+	case single && !q.isBuffer(g):
+		q.classifySingle(g)
+	case oneRoot && q.isScratch(g):
+		q.privatizeBuffer(g)
+	default:
+		q.explainConflicts(g)
+	}
+}
+
+// isBuffer reports whether the group is a library container, rather than a single value.
+func (q *inquiry) isBuffer(g *group) bool {
+	t := g.write.Node.Type
+	return g.write.Library != "" && g.write.Library != access.Generator && !t.IsNumber() && !t.IsPointer() &&
+		!every(g.members, func(a *access.Access) bool { return !a.Write || a.Library == "operator=" || a.Library == "" })
+}
+
+// flowOf returns the group's best evidence that an iteration reads what an earlier one wrote.
+func (g *group) flow() (best conflict) {
+	for _, c := range g.conflicts {
+		if c.ordered && c.kind() == profile.RAW && c.certainty > best.certainty {
+			best = c
+		}
+	}
+	return best
+}
+
+// classifySingle handles a scalar, or any one place that all iterations use.
+func (q *inquiry) classifySingle(g *group) {
+	w := g.write
+	exposed := find(g.members, func(a *access.Access) bool { return !a.Write && !a.Covered })
+	flow := g.flow()
+	switch {
+	case exposed == nil:
+	case q.order[exposed] < q.order[find(g.members, isWrite)]:
+		q.chain(g, exposed, max(g.certainty(), flow.certainty))
+		return
+	case flow.certainty != 0:
+		// For plain locals the profile lists what may flow, not what did.
+		q.chain(g, flow.second, min(flow.certainty, latent))
+		return
+	case !q.watched(w) || !q.watched(exposed) || q.enters[exposed] && len(w.Path) == 0 && !w.Root.Type.IsArray():
+		q.chain(g, exposed, doubted)
+		return
+	}
+	if constant := w.Constant; constant != "" && every(g.members, func(a *access.Access) bool { return a.Constant == constant }) {
+		if op := flagOperators[constant]; op != "" && w.Guard != nil && w.Node.Type.IsInteger() {
+			q.reduce(g, op, true)
+			return
+		}
+	}
+	q.privatizeSingle(g)
+}
+
+// flagOperators gives the reduction that has the effect of only ever storing one truth value.
+var flagOperators = map[string]string{"1": "||", "true": "||", "0": "&&", "false": "&&"}
+
+// liveAfter reports whether the value that the loop leaves may be used, and whether the profile saw that.
+func (q *inquiry) liveAfter(g *group) (live, seen bool) {
+	w := g.write
+	seen = slices.ContainsFunc(g.all, func(a *access.Access) bool { return q.leaves[a] })
+	v := w.Root
+	local := v.Owner == q.Func && !v.Static && !v.Type.IsReference() && !w.Indirect()
+	switch {
+	case local && len(w.Path) == 0 && !q.escapes(v):
+		live = q.ReadAfter(v)
+		return live, live && seen
+	case seen:
+		return true, true
+	case local && (!q.watched(w) || q.isBuffer(g)):
+		return q.ReadAfter(v), false
+	}
+	// What the loop writes and never reads can only be meant for later.
+	return !slices.ContainsFunc(g.all, isRead) && (!local || q.ReadAfter(v)), false
+}
+
+// escapes reports whether the function keeps the address of v, or captures it.
+func (q *inquiry) escapes(v *ast.Var) bool {
+	return q.Func.Body.Any(func(n *ast.Node) bool {
+		switch {
+		case n.Is("LambdaExpr"):
+			return n.Uses(v) && !q.Loop.Holds(n)
+		case n.Is("VarDecl") && n.Type.IsReference():
+			return n.Kid(0).Variable() == v && !n.Implicit
+		}
+		return n.IsOp("&") && len(n.Kids) == 1 && n.Kid(0).Variable() == v && !n.Parent.IsCall() && !n.Parent.Parent.IsCall()
+	})
+}
+
+// isScratch reports whether each iteration fills the memory before it reads it.
+func (q *inquiry) isScratch(g *group) bool {
+	first := g.members[0]
+	if !first.Write || first.Loose() || slices.ContainsFunc(g.members, func(a *access.Access) bool { return a.Write && q.FollowsCounter(a.Ref) }) {
+		return false
+	}
+	resets := first.Library != "" && first.Guard == nil
+	if g.flow().certainty != 0 && !resets {
+		return false
+	}
+	if q.sameEverywhere(g) {
+		return true
+	}
+	live, _ := q.liveAfter(g)
+	return !live && slices.ContainsFunc(g.members, isRead) && (resets || q.watched(first))
+}
+
+// sameEverywhere reports whether every iteration writes the same elements.
+func (q *inquiry) sameEverywhere(g *group) bool {
+	return every(g.members, func(a *access.Access) bool { return !a.Write || q.Compare(a.Ref, a.Ref).Kind == access.Same })
+}

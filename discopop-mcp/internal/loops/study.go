@@ -1,0 +1,202 @@
+package loops
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/loops/ast"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/profile"
+)
+
+// A study holds the program and its run while the loops are judged.
+type study struct {
+	*run
+	program   *ast.Program
+	byName    map[string][]*ast.Function // methods and constructors, by unqualified name
+	instances map[*Loop][]instance
+	loopOf    map[*ast.Node]*Loop
+	loops     []*Loop
+	matched   map[profile.Location]bool
+	// taken holds the names that our edits declare.
+	taken map[takenName]*Loop
+}
+
+// An instance is a loop in one compiled function.
+type instance struct {
+	fn   *ast.Function
+	node *ast.Node
+	key  loopKey
+}
+
+func newStudy(program *ast.Program, r *run) *study {
+	s := &study{
+		run: r, program: program, byName: map[string][]*ast.Function{}, instances: map[*Loop][]instance{},
+		loopOf: map[*ast.Node]*Loop{}, matched: map[profile.Location]bool{}, taken: map[takenName]*Loop{},
+	}
+	for _, f := range program.Functions {
+		if f.Class != "" && !f.Lambda {
+			s.byName[unqualified(f.Name)] = append(s.byName[unqualified(f.Name)], f)
+		}
+	}
+	return s
+}
+
+func unqualified(name string) string {
+	name, _, _ = strings.Cut(name[strings.LastIndex(name, ":")+1:], "<")
+	return name
+}
+
+// findLoops lists the loops that ran.
+func (s *study) findLoops() []*Loop {
+	byPlace := map[[3]int]*Loop{}
+	for _, fn := range s.program.Functions {
+		onLine := map[int][]*ast.Node{}
+		var nodes []*ast.Node
+		fn.Body.Walk(func(n *ast.Node) bool {
+			if n.IsLoop() && n.Body() != nil && !n.RunsOnce() {
+				nodes = append(nodes, n)
+				onLine[fn.File.Line(n.Begin)] = append(onLine[fn.File.Line(n.Begin)], n)
+			}
+			return true
+		})
+		for _, n := range nodes {
+			line := fn.File.Line(n.Begin)
+			rank := slices.Index(onLine[line], n)
+			count, ran := s.count(fn.File, onLine[line], rank)
+			if !ran {
+				continue
+			}
+			place := [3]int{fn.File.ID, n.Begin, rank}
+			l := byPlace[place]
+			if l == nil {
+				_, end := fn.File.Span(n)
+				l = &Loop{
+					FileID: fn.File.ID, Line: line, EndLine: fn.File.Line(max(end-1, n.Begin)), Function: fn.Name,
+					Iterations: count.Total, Entries: count.Entries, longest: count.Maximum, offset: n.Begin,
+				}
+				byPlace[place] = l
+				s.loops = append(s.loops, l)
+			}
+			s.loopOf[n] = l
+			s.instances[l] = append(s.instances[l], instance{fn, n, loopKey{profile.Location{File: l.FileID, Line: line}, rank}})
+		}
+	}
+	slices.SortStableFunc(s.loops, func(a, b *Loop) int { return cmp.Or(cmp.Compare(a.FileID, b.FileID), cmp.Compare(a.offset, b.offset)) })
+	return s.loops
+}
+
+// count returns the iterations of the loop with the given rank among those on its line.
+func (s *study) count(f *ast.File, sameLine []*ast.Node, rank int) (count profile.LoopRun, ran bool) {
+	n := sameLine[rank]
+	// The profiler names a loop after the first instruction that it repeats.
+	first := n.Kid(-2)
+	switch {
+	case n.Is("CXXForRangeStmt"):
+		first = n.Kid(4)
+	case n.Is("ForStmt"):
+		first = n.Kid(2)
+	}
+	if first == nil || n.Is("DoStmt") || first.Uncast().Is("IntegerLiteral", "CXXBoolLiteralExpr") {
+		for first = n.Body(); first.Is("CompoundStmt") && first.Kid(0) != nil; {
+			first = first.Kid(0)
+		}
+	}
+	var at profile.Location
+	for line := f.Line(first.Begin); line >= f.Line(n.Begin) && !ran; line-- {
+		at = profile.Location{File: f.ID, Line: line}
+		count, ran = s.counts[at]
+	}
+	if !ran {
+		return count, s.executed.within(f, n.Body())
+	}
+	s.matched[at] = true
+	bodies := slices.Sorted(slices.Values(s.bodies[at]))
+	nest := len(sameLine) > 1 && len(bodies) == len(sameLine)
+	for i := 1; nest && i < len(sameLine); i++ {
+		nest = sameLine[i-1].Holds(sameLine[i])
+	}
+	if nest {
+		count.Total = bodies[rank]
+		for _, inner := range bodies[:len(bodies)-1] {
+			count.Entries -= inner
+		}
+		if rank > 0 {
+			count.Entries = bodies[rank-1]
+		}
+		count.Entries = max(count.Entries, 1)
+		count.Maximum = (count.Total + count.Entries - 1) / count.Entries
+	}
+	count.Maximum = max(count.Maximum, count.Total/max(count.Entries, 1))
+	return count, count.Total > 0 || s.executed.within(f, n.Body())
+}
+
+// unmatchedFiles returns the files with a loop that ran, but that the syntax tree lacks.
+func (s *study) unmatchedFiles() []int {
+	files := map[int]bool{}
+	for at, count := range s.counts {
+		covered := slices.ContainsFunc(s.loops, func(l *Loop) bool { return l.FileID == at.File && l.Line <= at.Line && at.Line <= l.EndLine })
+		if at.Known() && count.Total > 0 && !s.matched[at] && !covered {
+			files[at.File] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(files))
+}
+
+// resolve returns the project's functions that a call or construction in fn may run.
+func (s *study) resolve(n *ast.Node, fn *ast.Function) []*ast.Function {
+	if !n.IsCall() {
+		class := n.Type.Class()
+		i := slices.IndexFunc(s.byName[class], func(f *ast.Function) bool { return f.Type == n.Op })
+		if i < 0 {
+			return nil
+		}
+		return s.byName[class][i : i+1]
+	}
+	callee := n.Callee()
+	f := callee.Func
+	switch {
+	case f != nil && f.Virtual:
+		all := slices.DeleteFunc(slices.Clone(s.byName[unqualified(f.Name)]), func(g *ast.Function) bool { return len(g.Params) != len(n.Args()) })
+		if entered := s.entered(n, fn, all); len(entered) > 0 {
+			return entered
+		}
+		return all
+	case f != nil && f.Body != nil:
+		return []*ast.Function{f}
+	case callee.Var != nil || !callee.Is("DeclRefExpr", "MemberExpr"):
+		return s.enteredUnnamed(n, fn, len(n.Args()))
+	case callee.Name == "operator()" && n.Kid(1) != nil && n.Kid(1).Type.Class() == "function":
+		return s.enteredUnnamed(n, fn, len(n.Args())-1)
+	}
+	return nil
+}
+
+// enteredUnnamed returns what the profiler saw a call through a pointer enter.
+func (s *study) enteredUnnamed(n *ast.Node, fn *ast.Function, params int) []*ast.Function {
+	line := fn.File.Line(n.Begin)
+	return slices.DeleteFunc(s.entered(n, fn, s.program.Functions), func(f *ast.Function) bool {
+		return f == fn || len(f.Params) != params || fn.Body.Any(func(m *ast.Node) bool {
+			return m.IsCall() && m.Callee().Func == f && fn.File.Line(m.Begin) == line
+		})
+	})
+}
+
+// entered picks the functions that were entered from the lines of the call n.
+func (s *study) entered(n *ast.Node, fn *ast.Function, among []*ast.Function) []*ast.Function {
+	var found []*ast.Function
+	for line := fn.File.Line(n.Begin); line <= fn.File.Line(n.End); line++ {
+		for _, start := range s.calls[profile.Location{File: fn.File.ID, Line: line}] {
+			for _, f := range among {
+				if f.File.ID == start.File && f.File.Line(f.Begin) <= start.Line && start.Line <= f.File.Line(f.Body.End) && !slices.Contains(found, f) {
+					found = append(found, f)
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(found, func(a, b *ast.Function) int {
+		return cmp.Or(cmp.Compare(a.File.ID, b.File.ID), cmp.Compare(a.Begin, b.Begin))
+	})
+	return found
+}
