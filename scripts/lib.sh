@@ -6,7 +6,9 @@ module=github.com/cppmcp/cpp-mcp
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/cpp-mcp
 
 # What building DiscoPoP, OpenMP programs and the race checker take on Debian 12.
-toolchain_packages=(clang-19 llvm-19-dev libomp-19-dev libclang-rt-19-dev libboost1.81-dev g++ python3-venv ca-certificates)
+toolchain_packages=(clang-19 llvm-19-dev libomp-19-dev libclang-rt-19-dev g++ python3-venv ca-certificates)
+# Any Boost will do, and Debian's releases of it conflict with each other.
+[[ -e /usr/include/boost/version.hpp ]] || toolchain_packages+=(libboost-dev)
 
 say() { printf '\n== %s\n' "$*" >&2; }
 
