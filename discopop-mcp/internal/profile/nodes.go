@@ -23,9 +23,7 @@ const (
 type Node struct {
 	ID   string
 	Type NodeType
-	// Block counts the translation units before the node's, and its own.
-	Block int
-	Name  string // a function's or stub's linker name
+	Name string // a function's or stub's linker name
 	// Start and End of a function can leave out its signature and closing brace. End is often unknown.
 	Start, End Location
 	Children   []string
@@ -106,7 +104,6 @@ func (p *nodeParser) line(line []byte) bool {
 		ok, p.inBlock = p.inBlock && !p.inNode, false
 	case "Node":
 		p.node, ok = parseNodeHead(attributes)
-		p.node.Block = p.blocks
 		ok, p.inNode = ok && p.inBlock && !p.inNode, true
 	case "/Node":
 		if ok, p.inNode = p.inNode, false; ok {

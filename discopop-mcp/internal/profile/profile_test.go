@@ -122,15 +122,15 @@ func loaders() []loader {
 		}}},
 		{NodesFile, sampleNodes, untyped(LoadNodes), []Node{
 			{
-				ID: "0:0", Type: FunctionNode, Block: 1, Name: "_Z1fPi", Start: Location{2, 4}, Children: []string{"2:1", "2:2"},
+				ID: "0:0", Type: FunctionNode, Name: "_Z1fPi", Start: Location{2, 4}, Children: []string{"2:1", "2:2"},
 				Arguments: []NodeVariable{{Name: "out", Type: "std::pair<int>", Defined: Location{2, 4}}},
 			},
 			{
-				ID: "2:1", Block: 1, Start: Location{2, 5}, End: Location{2, 6}, BasicBlock: "entry", PerformsFileIO: true,
+				ID: "2:1", Start: Location{2, 5}, End: Location{2, 6}, BasicBlock: "entry", PerformsFileIO: true,
 				ReadLines: []Location{{2, 5}, {2, 6}}, Successors: []string{"2:3"},
 				Globals: []NodeVariable{{Name: "hits", Type: "i32", Read: true, Written: true}}, Calls: []NodeCall{{Location{2, 6}, 55, "2:2"}},
 			},
-			{ID: "2:4", Type: FunctionNode, Block: 2, Name: "main", End: Location{1, 9}},
+			{ID: "2:4", Type: FunctionNode, Name: "main", End: Location{1, 9}},
 		}},
 		{ReductionsFile, sampleReductions, untyped(LoadReductions), []ReductionHint{{Location{1, 12}, 13, "sum", "+"}, {Location{2, 3}, 4, "x", ""}}},
 		{PatternsFile, samplePatterns, untyped(LoadPatterns), []Pattern{
