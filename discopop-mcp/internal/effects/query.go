@@ -1,0 +1,345 @@
+package effects
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/effects/memory"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/profile"
+)
+
+// A query works out the [Result] for one function.
+type query struct {
+	*Index
+	function *Function
+	routes   map[*Function]map[*Function]*edge
+	// elsewhere holds the functions that also ran outside any call of the queried one.
+	elsewhere map[*Function]bool
+
+	result       Result
+	effects      map[effectKey]*Effect
+	sites        map[siteKey]bool
+	unattributed map[*site]bool
+	// writes is set once the function has surely written; doubtful once it did anything but read its own arguments or constants.
+	writes, doubtful, uncertain bool
+}
+
+type effectKey struct {
+	name   string
+	kind   Kind
+	access Access
+	static bool
+}
+
+type siteKey struct {
+	effect      *Effect
+	at          profile.Location
+	via, member string
+}
+
+func newQuery(x *Index, f *Function) *query {
+	roots := slices.DeleteFunc(slices.Clone(x.functions), func(f *Function) bool { return !f.fromRoot })
+	return &query{
+		Index: x, function: f, routes: map[*Function]map[*Function]*edge{f: routesFrom(f)}, elsewhere: reached(roots, f),
+		effects: map[effectKey]*Effect{}, sites: map[siteKey]bool{}, unattributed: map[*site]bool{},
+	}
+}
+
+func (q *query) run() *Result {
+	for f := range q.routes[q.function] {
+		for _, e := range f.ends {
+			if r, inside := q.routeTo(e); inside {
+				q.observe(e, r)
+			}
+		}
+	}
+	q.addUnrecorded()
+	q.addCode()
+	r := &q.result
+	r.Unattributed = len(q.unattributed)
+	r.Coverage, r.Gaps = q.coverage()
+	switch {
+	case q.writes || r.PerformsFileIO:
+		r.Pure = new(false)
+	case r.Coverage == Executed && !q.doubtful && len(r.UnprofiledCalls)+len(r.WithoutFacts) == 0:
+		r.Pure = new(true)
+	}
+	for key, effect := range q.effects {
+		if key.static = false; effect.Static && q.effects[key] != nil {
+			continue
+		}
+		effect.OutsideNames = sortedSet(effect.OutsideNames)
+		slices.SortFunc(effect.Sites, q.compareSites)
+		r.Effects = append(r.Effects, *effect)
+	}
+	Rank(r.Effects)
+	return new(q.result)
+}
+
+func sortedSet(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// A reach says whether the queried function's caller can see some memory.
+type reach uint8
+
+const (
+	undecided reach = iota
+	private         // it ends with the call
+	visible
+)
+
+// follow traces a place back through the arguments of the calls, as far as the code tells.
+func (q *query) follow(p memory.Place, owner *Function, calls []*edge) (memory.Place, reach) {
+	for {
+		if owner.body != nil {
+			p = owner.body.Origin(p)
+		}
+		v := p.Root
+		if v == nil {
+			return p, undecided
+		}
+		inLambda := owner.body != nil && owner.body.Syntax.Lambda
+		captured := inLambda && (v == memory.This || v.Owner != nil && v.Owner != owner.body.Syntax)
+		switch {
+		case v.Static || captured && len(calls) == 0:
+			return p, visible
+		case !captured && p.Depth == 0:
+			return p, private
+		case !captured && !v.Param:
+			return p, undecided
+		case len(calls) == 0:
+			return p, visible
+		}
+		call := calls[len(calls)-1]
+		if captured {
+			// Go on in the function that made the lambda, if that is on the way.
+			maker := slices.IndexFunc(calls, func(e *edge) bool { return e.caller.made(owner) })
+			if maker < 0 {
+				return p, visible
+			}
+			owner, calls = calls[maker].caller, calls[:maker]
+			continue
+		}
+		if call.node == nil {
+			return memory.Place{}, undecided
+		}
+		p, owner, calls = p.Through(memory.Argument(call.node, owner.body.Syntax, v)), call.caller, calls[:len(calls)-1]
+	}
+}
+
+func (f *Function) made(lambda *Function) bool {
+	return f.body != nil && slices.Contains(f.body.Lambdas, lambda.body.Syntax)
+}
+
+func kindOf(p memory.Place, owner *Function) Kind {
+	switch v := p.Root; {
+	case v == nil:
+		return Other
+	case v.Static:
+		return Global
+	case v.Param && (v.Owner == nil || v.Owner == owner.body.Syntax):
+		return Parameter
+	}
+	return Other
+}
+
+// observe adds the effect of one recorded access, if the caller can see it.
+func (q *query) observe(e *end, r route) {
+	origin, reach := q.follow(e.Place, e.owner, r.calls)
+	if reach == private {
+		return
+	}
+	var outside []*end
+	for _, partner := range e.partners {
+		if q.crosses(e, partner) {
+			outside = append(outside, partner)
+		}
+	}
+	if reach == undecided && len(outside) == 0 {
+		if e.first {
+			q.unattributed[e.site] = true
+		}
+		return
+	}
+	// An access that another caller may be responsible for is in this function's code, but was not seen under it.
+	certain := q.certain(r, e)
+	key := effectKey{cmp.Or(e.name, "*"), kindOf(e.Place, e.owner), accessOf(e.Write), !certain}
+	effect := q.add(key, e.Place, e.at, names(r.calls))
+	effect.ThroughPointer = effect.ThroughPointer || e.element
+	for _, partner := range outside {
+		if partner.site != nil {
+			effect.alsoNamed(partner.Name())
+		}
+	}
+	if reach == visible && origin.Root.Static {
+		effect.alsoNamed(origin.Name())
+	}
+	q.uncertain = q.uncertain || !certain
+	q.writes = q.writes || certain && e.Write
+	q.doubtful = q.doubtful || e.Write || reach != visible || !q.isInput(origin)
+}
+
+// isInput reports whether reading p keeps the queried function pure.
+func (q *query) isInput(p memory.Place) bool {
+	if p.Root.Static {
+		return p.Depth == 0 && memory.IsConstant(p.Root)
+	}
+	return kindOf(p, q.function) == Parameter
+}
+
+func (e *Effect) alsoNamed(name string) {
+	// Names that start with two underscores are the compiler's, as in a range-for.
+	if name != "" && name != e.Name && !strings.HasPrefix(name, "__") && !slices.Contains(e.OutsideNames, name) {
+		e.OutsideNames = append(e.OutsideNames, name)
+	}
+}
+
+func names(calls []*edge) []string {
+	var via []string
+	for _, call := range calls {
+		if !call.betweenVariants() {
+			via = append(via, call.callee.Name)
+		}
+	}
+	return via
+}
+
+func (q *query) add(key effectKey, p memory.Place, at profile.Location, via []string) *Effect {
+	effect := q.effects[key]
+	if effect == nil {
+		effect = &Effect{Name: key.name, Kind: key.kind, Access: key.access, Static: key.static}
+		q.effects[key] = effect
+	}
+	effect.ThroughPointer = effect.ThroughPointer || p.Depth > 0
+	if site := (siteKey{effect, at, strings.Join(via, "\n"), p.Member}); !q.sites[site] {
+		q.sites[site] = true
+		effect.Sites = append(effect.Sites, Site{at, via, p.Member})
+	}
+	return effect
+}
+
+// addUnrecorded adds what the functions that ran do through pointers without leaving a record: assigning
+// a whole struct, and reading memory that an initializer or a library filled.
+func (q *query) addUnrecorded() {
+	for f := range q.routes[q.function] {
+		if f.body == nil || !f.executed() {
+			continue
+		}
+		ways := q.waysTo(f)
+		for _, a := range f.body.Accesses {
+			key := effectKey{cmp.Or(a.Name(), "*"), kindOf(a.Place, f), accessOf(a.Write), true}
+			if key.kind == Global || a.Write && !a.Bulk {
+				continue
+			}
+			for _, way := range ways {
+				if origin, reach := q.follow(a.Place, f, way); reach == visible || reach == undecided && a.Write {
+					q.add(key, a.Place, profile.Location{File: f.File, Line: f.body.Syntax.File.Line(a.Node.Begin)}, names(way))
+					q.doubtful = q.doubtful || a.Write || !q.isInput(origin)
+				}
+			}
+		}
+	}
+}
+
+// waysTo returns a way for each call of f, since each may hand it other memory.
+func (q *query) waysTo(f *Function) [][]*edge {
+	if f == q.function {
+		return [][]*edge{nil}
+	}
+	var ways [][]*edge
+	for _, call := range f.callers {
+		if way, below := q.way(q.function, call.caller); below {
+			ways = append(ways, append(way, call))
+		}
+	}
+	return ways
+}
+
+// addCode adds what the code of the function and of all that it may call says.
+func (q *query) addCode() {
+	r := &q.result
+	vias := map[*Function][]string{q.function: nil}
+	for queue := []*Function{q.function}; len(queue) > 0; queue = queue[1:] {
+		f := queue[0]
+		for _, callee := range f.callees {
+			if _, seen := vias[callee]; !seen {
+				vias[callee], queue = append(slices.Clip(vias[f]), callee.Name), append(queue, callee)
+			}
+		}
+		r.PerformsFileIO = r.PerformsFileIO || f.facts.fileIO
+		r.UnprofiledCalls = append(r.UnprofiledCalls, f.facts.unprofiled...)
+		if !f.facts.known || !q.parsed[f.File] {
+			r.WithoutFacts = append(r.WithoutFacts, f.Name)
+		}
+		for _, ref := range f.facts.references {
+			if !q.observed(ref.Name(), ref.access) {
+				q.add(effectKey{ref.Name(), Global, ref.access, true}, ref.Place, profile.Location{File: f.File, Line: ref.line}, vias[f])
+				q.doubtful = q.doubtful || ref.access != Read || !q.isInput(ref.Place)
+			}
+		}
+	}
+	r.UnprofiledCalls, r.WithoutFacts = sortedSet(r.UnprofiledCalls), sortedSet(r.WithoutFacts)
+}
+
+func (q *query) observed(global string, access Access) bool {
+	if access == Unknown {
+		return q.observed(global, Read) && q.observed(global, Write)
+	}
+	return q.effects[effectKey{global, Global, access, false}] != nil
+}
+
+func (q *query) coverage() (Coverage, []string) {
+	f := q.function
+	followed := func(e *edge) bool { return e.followed }
+	unfollowed := func(e *edge) bool { return !e.followed }
+	switch {
+	case !f.executed():
+		return NotExecuted, nil
+	case !f.isMain() && !slices.ContainsFunc(f.callers, followed):
+		return Untracked, nil
+	}
+	gaps := map[string]bool{
+		"recursion": q.recursive(),
+		"calls of it through a pointer or from library code":   !f.isMain() && f.fromRoot || slices.ContainsFunc(f.callers, unfollowed),
+		"a callee in another file that other code also called": q.uncertain,
+		"writes that its caller may or may not see":            len(q.unattributed) > 0,
+	}
+	for below := range q.routes[f] {
+		if slices.ContainsFunc(below.calls, unfollowed) {
+			gaps["calls that it makes through a pointer or through library code"] = true
+		}
+	}
+	if maps.DeleteFunc(gaps, func(_ string, applies bool) bool { return !applies }); len(gaps) > 0 {
+		return Partial, slices.Sorted(maps.Keys(gaps))
+	}
+	return Executed, nil
+}
+
+func (q *query) compareSites(a, b Site) int {
+	file := func(s Site) int {
+		if s.File == q.function.File {
+			return 0
+		}
+		return s.File
+	}
+	return cmp.Or(cmp.Compare(len(a.Via), len(b.Via)), cmp.Compare(file(a), file(b)), cmp.Compare(a.Line, b.Line),
+		slices.Compare(a.Via, b.Via), cmp.Compare(a.Member, b.Member))
+}
+
+// Rank sorts effects: writes first, then by kind, nearest site, observed before static, and name.
+func Rank(effects []Effect) {
+	static := func(e Effect) int {
+		if e.Static {
+			return 1
+		}
+		return 0
+	}
+	slices.SortFunc(effects, func(a, b Effect) int {
+		return cmp.Or(cmp.Compare(a.Access, b.Access), cmp.Compare(a.Kind, b.Kind), cmp.Compare(len(a.Sites[0].Via), len(b.Sites[0].Via)),
+			cmp.Compare(static(a), static(b)), cmp.Compare(a.Name, b.Name))
+	})
+}
