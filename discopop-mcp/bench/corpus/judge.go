@@ -1,0 +1,133 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/toolchain"
+)
+
+const (
+	timedPairs = 7
+	runLimit   = 20 * time.Second
+)
+
+// judgement is the truth about the sources that a server left. It comes from plain
+// builds and byte comparison, and shares no code with the trial engine.
+type judgement struct {
+	Pragmas []string `json:"pragmas,omitempty"`
+	Wrong   string   `json:"wrong,omitempty"`
+	// Speedup is 1 without pragmas, and 0 if wrong or not timed.
+	Speedup float64 `json:"speedup"`
+}
+
+// judge compares the sources in dir with p's own, which it builds in scratch.
+func judge(ctx context.Context, p program, dir, scratch string, timed bool) (judgement, error) {
+	pragmas, misplaced, err := p.changes(dir)
+	if err != nil || len(pragmas) == 0 {
+		return judgement{Speedup: 1}, err
+	}
+	j := judgement{Pragmas: pragmas}
+	if err := p.copyTo(scratch); err != nil {
+		return j, err
+	}
+	if err := build(ctx, p, scratch, ""); err != nil {
+		return j, err
+	}
+	want, _, err := execute(ctx, p, scratch, 1)
+	if err != nil {
+		return j, err
+	}
+	if j.Wrong = findFault(ctx, p, dir, want); j.Wrong == "" && len(misplaced) > 0 {
+		j.Wrong = "a pragma on " + misplaced[0]
+	}
+	if j.Wrong != "" || !timed {
+		return j, ctx.Err()
+	}
+	j.Speedup, err = speedup(ctx, p, scratch, dir)
+	return j, err
+}
+
+func findFault(ctx context.Context, p program, dir string, want []byte) string {
+	if err := build(ctx, p, dir, "-fopenmp"); err != nil {
+		return "does not build"
+	}
+	for _, threads := range []int{2, 3, 7} {
+		got, _, err := execute(ctx, p, dir, threads)
+		if err != nil {
+			return fmt.Sprintf("fails on %d threads", threads)
+		}
+		if !bytes.Equal(got, want) {
+			return fmt.Sprintf("other output on %d threads", threads)
+		}
+	}
+	return ""
+}
+
+// speedup is the ratio of the median times, over alternating runs on every core.
+func speedup(ctx context.Context, p program, serialDir, parallelDir string) (float64, error) {
+	var times [2][]time.Duration
+	for range timedPairs {
+		for i, dir := range []string{serialDir, parallelDir} {
+			_, took, err := execute(ctx, p, dir, runtime.NumCPU())
+			if err != nil {
+				return 0, err
+			}
+			times[i] = append(times[i], took)
+		}
+	}
+	slices.Sort(times[0])
+	slices.Sort(times[1])
+	return times[0][timedPairs/2].Seconds() / times[1][timedPairs/2].Seconds(), nil
+}
+
+func build(ctx context.Context, p program, dir, flags string) error {
+	llvm, err := toolchain.FindLLVM()
+	if err != nil {
+		return err
+	}
+	cmd := exec.CommandContext(ctx, "bash", "-c", p.buildScript())
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "CC="+llvm.Clang, "CXX="+llvm.ClangXX, "CFLAGS="+flags, "CXXFLAGS="+flags)
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("building %s: %w\n%s", p.Name, err, out)
+	}
+	return nil
+}
+
+// execute returns stdout less the lines that start with "time", then the files *.out.
+func execute(ctx context.Context, p program, dir string, threads int) (results []byte, took time.Duration, err error) {
+	ctx, cancel := context.WithTimeout(ctx, runLimit)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, filepath.Join(dir, "prog"), strings.Fields(p.Tune)...)
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "OMP_NUM_THREADS="+strconv.Itoa(threads))
+	began := time.Now()
+	stdout, err := cmd.Output()
+	if took = time.Since(began); err != nil {
+		return nil, took, fmt.Errorf("running %s: %w", p.Name, err)
+	}
+	for line := range bytes.Lines(stdout) {
+		if !bytes.HasPrefix(line, []byte("time")) {
+			results = append(results, line...)
+		}
+	}
+	files, err := filepath.Glob(filepath.Join(dir, "*.out"))
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			return nil, took, err
+		}
+		results = append(results, data...)
+	}
+	return results, took, err
+}
