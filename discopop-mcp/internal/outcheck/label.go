@@ -74,7 +74,7 @@ func labelOf(line []byte, tokens []token, i int, header []byte) label {
 		first++ // the previous number's unit
 	}
 	l.before = splitWords(line[tokens[first].start:tokens[i].start])
-	if len(l.before) == 0 && len(l.after) == 0 {
+	if l.isEmpty() && len(tokens) <= tableTokens {
 		l.before = columnName(header, line, tokens[i].start)
 	}
 	return l

@@ -91,15 +91,26 @@ func (w *textWalk) sample(p place) sample {
 	want := &w.wants[0]
 	s.standsAlone = len(want.tokens) <= 3 && w.guesses < maxBareGuesses &&
 		!slices.ContainsFunc(want.tokens, func(t token) bool { return t.isNumber() && t != want.tokens[p.in(want)] })
-	if s.label.unit == "%" {
-		for i := p.in(want) - 1; i >= 0; i-- {
-			if want.tokens[i].isNumber() {
-				s.afterTiming = w.label(place(i)).isTime()
-				break
-			}
-		}
+	if i := p.in(want); s.label.unit == "%" && len(want.tokens) <= tableTokens {
+		s.inBrackets = i > 0 && want.line[want.tokens[i-1].start] == '('
+		s.besideTiming = w.timingNextTo(p, -1) || w.timingNextTo(p, +1)
 	}
 	return s
+}
+
+// timingNextTo reports whether the nearest number to the left (-1) or right (+1) of
+// p is a timing.
+func (w *textWalk) timingNextTo(p place, direction place) bool {
+	if _, _, whole := w.places(); !whole {
+		return false
+	}
+	for p += direction; p >= 0 && int(p) < len(w.wants[0].tokens); p += direction {
+		if w.numeric(p) {
+			l := w.label(p)
+			return l.unit != "%" && (l.isTime() || !w.steady(p) && w.sample(p).whyVaries() == timing)
+		}
+	}
+	return false
 }
 
 // agree reports whether the sequential runs printed the same number at p, up to

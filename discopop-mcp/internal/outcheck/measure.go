@@ -10,9 +10,10 @@ type sample struct {
 	runs   []Run
 	values []number // one for each run
 	label  label
-	// afterTiming is set if the previous number on the line is a timing.
-	afterTiming bool
+
 	standsAlone bool // on its line
+	// These are set for a percentage only.
+	besideTiming, inBrackets bool
 }
 
 const (
@@ -107,7 +108,7 @@ func (s sample) whyVaries() reason {
 		return dateOrPath
 	case s.onlyFastClockDiffers() && (!s.isCoarse() && first.digits > 5 || !first.isFloat && !coversRun && !s.label.isTime() && !s.label.isRate() && s.label.unit != "%"):
 		return unexplained // such as the steps that a solver made before its deadline
-	case s.label.isRate(), s.afterTiming && s.label.unit == "%":
+	case s.label.isRate(), s.besideTiming:
 		return rate
 	case s.label.isTime(), coversRun && (s.label.isEmpty() || unit == 1 && first.isFloat):
 		return timing
@@ -147,8 +148,8 @@ func (s sample) excuse(run Run, got number) reason {
 		return dateOrPath
 	case s.label.has(threadWords) && !want.isFloat && want.value == 1 && isThreads(run, got):
 		return threadCount // outside a parallel region the team has one thread
-	case s.afterTiming && s.label.unit == "%" && len(s.label.before) == 0 && got.value >= 0 && got.value <= 100:
-		return rate
+	case s.besideTiming && len(s.label.before) == 0 && s.inBrackets && got.value >= 0 && got.value <= 100:
+		return rate // a timing's share of the total
 	case s.label.unit == "%" && slices.Contains(s.label.after, "cpu") && got.value <= 100*float64(run.Threads+1):
 		return rate
 	case s.label.has(memoryWords) && !got.isFloat:

@@ -44,6 +44,7 @@ func TestRightCandidatesPass(t *testing.T) {
 		"line above":        {first: "Elapsed:\n0.05\n", got: "Elapsed:\n0.03\n"},
 		"colour":            {first: "\x1b[1;32mtime\x1b[0m 0.25\n", got: "\x1b[1;32mtime\x1b[0m 0.13\n"},
 		"share of the time": {first: "solve 0.25 s (100.0%)\n", got: "solve 0.13 s ( 98.7%)\n"},
+		"timer table":       {first: "conj 0.2510 (97.61%)\n", second: "conj 0.2530 (97.62%)\n", fast: "conj 2.5100 (97.61%)\n", got: "conj 0.1200 (91.02%)\n"},
 		"bash time":         {first: "real\t0m0.251s\nsys\t0m0.000s\n", second: "real\t0m0.258s\nsys\t0m0.000s\n", got: "real\t0m0.133s\nsys\t0m0.012s\n"},
 		"GNU time": {
 			first: "0.25user 0.00system 0:00.25elapsed 99%CPU (0avgtext+0avgdata 1500maxresident)k\n",
@@ -114,6 +115,7 @@ func TestWrongCandidatesFail(t *testing.T) {
 		"bare, after a timing":   {first: "0.25 s 0.20\n", got: "0.13 s 0.11\n"},
 		"CSV":                    {first: "100,251,300\n", second: "100,258,300\n", got: "100,131,301\n"},
 		"accuracy after timing":  {first: "0.25 s, accuracy 97.5%\n", got: "0.13 s, accuracy 93.5%\n"},
+		"percent column":         {first: "0.25 s 97.5%\n", got: "0.13 s 93.5%\n"},
 		"steps in a time label":  {first: "Time for 250 steps: 0.25\n", got: "Time for 130 steps: 0.13\n"},
 		"long time":              {first: "total time = 48213\n", got: "total time = 24100\n"},
 		"long time in seconds":   {first: "time: 12.5 s\n", got: "time: 6.5 s\n"},
