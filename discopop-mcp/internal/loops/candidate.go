@@ -76,7 +76,7 @@ func (a *Analysis) Candidates(suggestions []Suggestion) []Candidate {
 		}
 		covered[l] = false // ends a cycle through recursion
 		covered[l] = !l.outermost && !slices.ContainsFunc(l.Parents, func(p *Loop) bool {
-			solid := p.Verdict == Parallel && len(p.candidates) > 0 && !p.contended && p.longest >= fewIterations
+			solid := p.Verdict == Parallel && len(p.candidates) > 0 && !p.contended && (p.longest >= fewIterations || p.longest == 0 && (p.trips == 0 || p.trips >= fewIterations))
 			return !solid && !p.annotated && !isCovered(p)
 		})
 		return covered[l]
@@ -116,7 +116,7 @@ func (a *Analysis) Variants(fileID, line int, pragma string) []string {
 			variants = append(variants, pragma+" schedule(dynamic, 64)")
 		}
 	}
-	if inner := l.nested; inner != nil && l.longest <= shortLoop && (l.trips > 0 || l.longest < inner.longest/2) && inner.fitsUnder(l) && !strings.Contains(pragma, "linear(") {
+	if inner := l.nested; inner != nil && max(l.longest, l.trips) <= shortLoop && (l.trips > 0 || l.longest < inner.longest/2) && inner.fitsUnder(l) && !strings.Contains(pragma, "linear(") {
 		variants = append(variants, pragma+" collapse(2)")
 	}
 	return variants

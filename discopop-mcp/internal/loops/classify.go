@@ -57,6 +57,8 @@ func (q *inquiry) classify(g *group) {
 	})
 	op := g.members[0].Update
 	switch {
+	case q.stepsLoop(g) || oneRoot && q.onlyThroughCarriedScalar(w) && every(g.members, isWrite):
+		// The loop's form, or the cursor, is the blocker.
 	case w.Guessed:
 		q.explainGuess(g)
 	case op != "" && oneRoot && every(g.members, func(a *access.Access) bool { return a.Update == op }):
@@ -68,6 +70,13 @@ func (q *inquiry) classify(g *group) {
 	default:
 		q.explainConflicts(g)
 	}
+}
+
+// stepsLoop reports whether the group is the counter of a loop that lacks a canonical header.
+func (q *inquiry) stepsLoop(g *group) bool {
+	w := g.write
+	return q.Header.Flaw != "" && len(w.Path) == 0 && every(g.members, func(a *access.Access) bool { return !a.Write || a.Step != 0 && a.Guard == nil }) &&
+		slices.ContainsFunc(q.Loop.Kids, func(part *ast.Node) bool { return part != q.Loop.Body() && part.Uses(w.Root) })
 }
 
 // isBuffer reports whether the group is a library container, rather than a single value.
@@ -128,7 +137,8 @@ func (q *inquiry) liveAfter(g *group) (live, seen bool) {
 		live = q.ReadAfter(v)
 		return live, live && seen
 	case seen:
-		return true, true
+		// The profiler misses a memset in between, so it is sure only of a single value.
+		return !local || q.escapes(v) || q.ReadAfter(v), q.Fixed(w.Ref) && w.Library == ""
 	case local && (!q.watched(w) || q.isBuffer(g)):
 		return q.ReadAfter(v), false
 	}
@@ -144,6 +154,9 @@ func (q *inquiry) escapes(v *ast.Var) bool {
 			return n.Uses(v) && !q.Loop.Holds(n)
 		case n.Is("VarDecl") && n.Type.IsReference():
 			return n.Kid(0).Variable() == v && !n.Implicit
+		}
+		if n.Op == "ArrayToPointerDecay" && n.Kid(0).Variable() == v {
+			return n.Parent.Is("VarDecl") || n.Parent.IsOp("=", "+")
 		}
 		return n.IsOp("&") && len(n.Kids) == 1 && n.Kid(0).Variable() == v && !n.Parent.IsCall() && !n.Parent.Parent.IsCall()
 	})

@@ -242,7 +242,9 @@ func (q *inquiry) compare(a, b *access.Access) (conflict, bool) {
 
 // onlyThroughCarriedScalar reports whether a write's subscript is a cursor, which is a blocker of its own.
 func (q *inquiry) onlyThroughCarriedScalar(write *access.Access) bool {
-	return slices.ContainsFunc(q.Accesses, func(a *access.Access) bool { return a.Cursor && !a.Private() && write.Node.Holds(a.Node) })
+	return slices.ContainsFunc(q.Accesses, func(a *access.Access) bool {
+		return a.Cursor && !a.Private() && a.Root != write.Root && write.Node.Holds(a.Node)
+	})
 }
 
 func (q *inquiry) innerLoopsRan(a *access.Access) bool {

@@ -93,16 +93,26 @@ func editLine(f *ast.File, line int, splices []splice) []Edit {
 	return append(edits, Edit{FileID: f.ID, Line: line, Replace: true, Lines: lines})
 }
 
-// replace returns the splice that puts text in the place of the expression n.
-func (q *inquiry) replace(n *ast.Node, text string) (splice, bool) {
+// replace returns the splice that puts text in the place of n, an expression that is spelled like model.
+func (q *inquiry) replace(n, model *ast.Node, text string) (splice, bool) {
 	if n == nil {
 		return splice{}, false
 	}
-	if name := n.Is("DeclRefExpr") || n.Is("MemberExpr") && n.Kid(0).Bare() != nil && n.Kid(0).Bare().Implicit; name && n.BeginsInMacro {
-		return splice{file: q.file, begin: n.Spelled, end: n.Spelled + len(n.Name), text: text}, q.file.Spells(n.Spelled, n.Name)
+	if !isolated(n) { // it may still be a macro's argument
+		spelling := q.sourceOf(model)
+		end := n.SpelledBegin + len(spelling)
+		return splice{file: q.file, begin: n.SpelledBegin, end: end, text: text}, q.file.Spells(n.SpelledBegin, spelling) && n.SpelledBegin <= n.Spelled && n.Spelled < end
 	}
 	begin, end := q.file.Span(n)
-	return splice{file: q.file, begin: begin, end: end, text: text}, isolated(n) && q.file.Line(begin) == q.file.Line(end)
+	return splice{file: q.file, begin: begin, end: end, text: text}, q.file.Line(begin) == q.file.Line(end)
+}
+
+// sourceOf returns the source of an expression; a plain name may lie in a macro.
+func (q *inquiry) sourceOf(n *ast.Node) string {
+	if n.Is("DeclRefExpr") {
+		return n.Name
+	}
+	return q.file.Source(n)
 }
 
 // rename replaces each expression like target in the loop's body.
@@ -113,7 +123,7 @@ func (q *inquiry) rename(target *ast.Node, text string) (splices []splice, ok bo
 			ok = ok && (!n.Is("LambdaExpr") || !n.Uses(target.Variable()))
 			return true
 		}
-		s, fits := q.replace(n, text)
+		s, fits := q.replace(n, target, text)
 		splices, ok = append(splices, s), ok && fits && !n.Parent.Is("UnaryExprOrTypeTraitExpr") && !n.Parent.Parent.Is("UnaryExprOrTypeTraitExpr")
 		return false
 	})
@@ -128,15 +138,19 @@ func (q *inquiry) reachedThrough(accesses []*access.Access, expr *ast.Node) bool
 	})
 }
 
-// newName returns a name for a local that nothing in the file, and no other edit of the function, has.
+// newName returns a name for a local that the function does not use, and that no other edit of it declares.
 func (q *inquiry) newName(base, suffix string) string {
 	stem := strings.TrimRight(base, "_") + "_" + suffix
-	name := stem
-	for n := 2; bytes.Contains(q.file.Text, []byte(name)) || q.taken[takenName{q.file.ID, q.Func.Begin, name}] != nil && q.taken[takenName{q.file.ID, q.Func.Begin, name}] != q.loop || slices.Contains(q.named, name); n++ {
-		name = fmt.Sprint(stem, n)
+	for n, name := 2, stem; ; n, name = n+1, fmt.Sprint(stem, n) {
+		key := takenName{q.file.ID, q.Func.Begin, name}
+		used := slices.Contains(q.named, name) || q.taken[key] != nil && q.taken[key] != q.loop ||
+			slices.ContainsFunc(q.Func.Params, func(v *ast.Var) bool { return v != nil && v.Name == name }) ||
+			q.Func.Body.Any(func(m *ast.Node) bool { return m.Name == name })
+		if !used {
+			q.taken[key], q.named = q.loop, append(q.named, name)
+			return name
+		}
 	}
-	q.taken[takenName{q.file.ID, q.Func.Begin, name}], q.named = q.loop, append(q.named, name)
-	return name
 }
 
 // A takenName is a local that our edits declare in the function at an offset.

@@ -39,7 +39,7 @@ func (q *inquiry) where(s access.Site) string {
 func (q *inquiry) spelling(a *access.Access) string {
 	text := a.Func.File.Source(a.Node)
 	switch name := a.Name(); {
-	case !isolated(a.Node) || a.Library != "" && !a.Loose():
+	case !isolated(a.Node) || a.Library != "" && a.Node.IsCall() && a.Node.Callee().Name != "operator[]":
 		return code(name)
 	case a.Loose() || strings.Contains(text, lastWord(name)):
 		return code(text)
@@ -105,12 +105,12 @@ func (q *inquiry) explainTemporary(g *group, live, always bool, fixes []fix) *fi
 		text := fmt.Sprintf("Each iteration sets %s on %s before it uses it, but threads would share it.", q.spelling(w), q.where(w.Site))
 		return q.report(Temporary, w.Name(), w.Site, g.certainty(), text, describe(fixes, q.ownCopy(g, "Use a local variable, declared inside the loop.")))
 	}
-	which := "the last iteration"
+	which, remedy := "the last iteration", "Write to a local variable with `lastprivate`, and store that after the loop."
 	if !always {
 		which = "the last iteration that does so"
+		remedy = "Find that iteration's index with `reduction(max:...)`, and compute the value from it after the loop."
 	}
 	text := fmt.Sprintf("Iterations overwrite %s on %s, and the code after the loop needs the value from %s.", q.spelling(w), q.where(w.Site), which)
-	remedy := "Write to a local variable with `lastprivate`, and store that after the loop."
 	return q.report(LastValue, w.Name(), w.Site, g.certainty(), text, describe(fixes, remedy))
 }
 
@@ -160,7 +160,7 @@ func (q *inquiry) chain(g *group, read *access.Access, c certainty) {
 	case w.Library == access.Generator || q.looksRandom(g, w):
 		text = fmt.Sprintf("%s is the state of a random-number or hash chain: each call or step needs the value that the one before left in it, on %s.", name, q.where(w.Site))
 		remedy = "For random numbers, " + generatorRemedy + "."
-	case w.Step != 0 && (w.Guard != nil || w.In != nil) && running != nil:
+	case w.Step != 0 && (w.Guard != nil || w.In != nil) && q.picksTarget(w):
 		kind = Scatter
 		text = fmt.Sprintf("%s is a cursor: %s on %s advances it by a varying amount, so an iteration's position depends on all earlier ones.", name, quote(w), q.where(w.Site))
 		remedy = "Count each block's items first, turn the counts into offsets with a prefix sum, and then fill the blocks in parallel."
@@ -180,6 +180,13 @@ func (q *inquiry) chain(g *group, read *access.Access, c certainty) {
 	if isLinear {
 		f.fixes = []fix{linear}
 	}
+}
+
+// picksTarget reports whether the variable that cursor advances tells where the loop writes.
+func (q *inquiry) picksTarget(cursor *access.Access) bool {
+	return slices.ContainsFunc(q.Accesses, func(a *access.Access) bool {
+		return a.Write && a.Node != cursor.Node && len(a.Path) > 0 && !ast.Same(a.Node, cursor.Node) && a.Node.Any(func(n *ast.Node) bool { return ast.Same(n, cursor.Node) })
+	})
 }
 
 // looksRandom reports whether a chain scrambles its state, as generators and hashes do.

@@ -1,6 +1,7 @@
 package loops
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +13,7 @@ import (
 // A clause is one variable in one of OpenMP's clauses.
 type clause struct {
 	kind     string // private, firstprivate, lastprivate, linear or reduction
-	modifier string // a reduction's operator, or "conditional"
+	modifier string // a reduction's operator
 	item     string
 }
 
@@ -82,7 +83,7 @@ func (q *inquiry) singleReduction(g *group, op string) (fix, bool) {
 		return byClause("reduction", op, name), true
 	}
 	// A clause cannot name p->sum or y[i]: reduce into a local, and store that.
-	target := g.write.Node
+	target := cmp.Or(find(g.members, func(a *access.Access) bool { return isolated(a.Node) }), g.write).Node
 	if !q.reachedThrough(g.members, target) {
 		return fix{}, false
 	}
@@ -142,7 +143,7 @@ func (q *inquiry) arrayReduction(g *group, op string) (fix, bool) {
 	f.before = []string{fmt.Sprintf("%s *%s = %s;", q.typeName(w.Node.Type), local, data)}
 	for _, a := range updates {
 		inner, _ := subscripted(a.Node)
-		s, ok := q.replace(inner, local)
+		s, ok := q.replace(inner, base, local)
 		if !ok || !ast.Same(inner, base) {
 			return fix{}, false
 		}
@@ -191,8 +192,8 @@ func (q *inquiry) privatizeSingle(g *group) {
 		fixes = append(fixes, byClause("lastprivate", "", name))
 	case live && always:
 		fixes = append(fixes, fix{clauses: []clause{{"firstprivate", "", name}, {"lastprivate", "", name}}})
-	case live && len(rest) == 0 && (variable.Type.IsNumber() || variable.Type.IsPointer()) && !variable.Field && g.write.Via == nil:
-		fixes = append(fixes, byClause("lastprivate", "conditional", name))
+	case live && len(rest) == 0 && q.keepsLastIndex(g):
+		fixes = append(fixes, byClause("reduction", "max", name))
 	case live:
 	case len(rest) == 0 && (variable.Type.IsNumber() || variable.Type.IsPointer()), q.selfContained(g) && variable.Type.IsArray():
 		fixes = append(fixes, byClause("private", "", name))
@@ -201,6 +202,18 @@ func (q *inquiry) privatizeSingle(g *group) {
 	}
 	f := q.explainTemporary(g, live, always, fixes)
 	f.fixes, f.lostIfPrivate = fixes, seen
+}
+
+// keepsLastIndex reports whether the loop only stores its rising counter in a
+// variable that starts no higher, so that the last value is the largest.
+// The general clause, lastprivate(conditional:), gives wrong values with clang 19.
+func (q *inquiry) keepsLastIndex(g *group) bool {
+	v, h := g.write.Root, q.Header
+	literal := func(n *ast.Node) bool { return access.Literal(n) != 0 || n.Uncast().Is("IntegerLiteral") }
+	return h.Step > 0 && literal(h.Start) && literal(v.Init) && access.Literal(v.Init) <= access.Literal(h.Start) &&
+		!v.Static && v.Type.IsInteger() && !strings.Contains(string(v.Type), "unsigned") && len(q.assignments(v)) == len(g.members) &&
+		v.Decl.Parent.Parent == q.Loop.Parent &&
+		every(g.members, func(a *access.Access) bool { return a.Write && a.Assignment.Kid(1).Variable() == h.Counter })
 }
 
 // ownsAllWrites reports whether copying the group's whole variable, of which rest is a part, loses no result.

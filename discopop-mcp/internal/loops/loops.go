@@ -11,8 +11,6 @@ package loops
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -23,7 +21,6 @@ import (
 )
 
 const (
-	treeFile      = "profiler/ast_dump.json"
 	statesFile    = "profiler/stateID_to_callpath_mapping.txt"
 	positionsFile = "profiler/loopstate_positions.txt"
 	countersFile  = "profiler/loop_counter_output.txt"
@@ -31,7 +28,7 @@ const (
 
 // Files lists what Analyze reads in the .discopop directory, for a cache to watch.
 func Files() []string {
-	return []string{treeFile, statesFile, positionsFile, countersFile, profile.DynamicFile, profile.InstructionsFile}
+	return []string{ast.DumpFile, statesFile, positionsFile, countersFile, profile.DynamicFile, profile.InstructionsFile}
 }
 
 // Input names a profile.
@@ -42,6 +39,8 @@ type Input struct {
 	Files map[int]string
 	// Source returns a file as it was profiled. The loops of a file for which it fails are left out.
 	Source func(fileID int) ([]byte, error)
+	// Program is the result of ast.Load for the same input, if the caller has it already.
+	Program *ast.Program
 }
 
 // An Analysis is read-only, and safe for concurrent use.
@@ -73,7 +72,7 @@ type Loop struct {
 	Function              string
 	// Parents are the loops directly around this one, also in the functions that call it.
 	Parents []*Loop
-	// Iterations is the total over all Entries. Both are 0 for the few loops that the profiler cannot count.
+	// Iterations is the total over all Entries. Both are 0 for a loop that the profiler did not count; Unseen says why.
 	Iterations, Entries int64
 	// Share estimates the part of the profiled run's work done in the loop, inner loops and callees included.
 	Share   float64
@@ -130,26 +129,19 @@ const (
 // Analyze judges the loops of a profile.
 func Analyze(in Input) (*Analysis, error) {
 	a := &Analysis{carriers: map[carrierKey][]carrier{}}
-	files := map[int]*ast.File{}
-	var ordered []*ast.File
-	for _, id := range slices.Sorted(maps.Keys(in.Files)) {
-		if text, err := in.Source(id); err == nil {
-			files[id] = ast.NewFile(id, in.Files[id], text)
-			ordered = append(ordered, files[id])
+	program := in.Program
+	if program == nil {
+		var err error
+		if program, err = ast.Load(in.Dir, in.Files, in.Source); err != nil {
+			return nil, err
 		}
 	}
-	run, err := readRun(in.Dir, files)
+	if program.Damaged {
+		a.Warnings = append(a.Warnings, ast.DumpFile+" is damaged, so loops may be missing; call gather_data with force.")
+	}
+	run, err := readRun(in.Dir, program)
 	if err != nil {
 		return nil, err
-	}
-	tree, err := os.Open(filepath.Join(in.Dir, treeFile))
-	if err != nil {
-		return nil, missing(treeFile, err)
-	}
-	defer tree.Close()
-	program, err := ast.Read(tree, ordered)
-	if err != nil {
-		a.Warnings = append(a.Warnings, fmt.Sprintf("%s is damaged, so loops may be missing; call gather_data with force.", treeFile))
 	}
 	s := newStudy(program, run)
 	a.Loops = s.findLoops()

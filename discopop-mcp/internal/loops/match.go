@@ -227,12 +227,12 @@ func (q *inquiry) certainly(s access.Site) bool {
 
 // traceable reports whether running n would have left a dependence or a call in the profile.
 func (q *inquiry) traceable(n *ast.Node, fn *ast.Function) bool {
-	return n.Any(func(m *ast.Node) bool {
+	return !unprofiled(fn) && n.Any(func(m *ast.Node) bool {
 		if m.Op == "LValueToRValue" {
 			v := m.Kid(0).Variable()
 			return v != nil && !v.Static && !v.Type.IsConst()
 		}
-		return m.IsOp("=", "+=", "-=", "++", "--") && m.Type.IsNumber() || m.IsCall() && len(q.resolve(m, fn)) > 0
+		return m.IsOp("=", "+=", "-=", "++", "--") && m.Type.IsNumber() || m.IsCall() && m.Callee().Func != nil && m.Callee().Func.Body != nil && !unprofiled(m.Callee().Func)
 	})
 }
 

@@ -85,7 +85,11 @@ func (r *run) place(instruction uint32) (file, offset int, ok bool) {
 	return 0, 0, false
 }
 
-func readRun(dir string, files map[int]*ast.File) (*run, error) {
+func readRun(dir string, program *ast.Program) (*run, error) {
+	files := map[int]*ast.File{}
+	for _, f := range program.Files {
+		files[f.ID] = f
+	}
 	r := &run{
 		files: files, counts: map[profile.Location]profile.LoopRun{}, bodies: map[profile.Location][]int64{},
 		calls: map[profile.Location][]profile.Location{}, traces: map[loopKey]*trace{}, elements: map[uint32]bool{},
@@ -117,7 +121,10 @@ func readRun(dir string, files map[int]*ast.File) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := tracer{run: r, tree: tree, distances: map[pairInLoop]int{}, pending: map[doubt]bool{}, visited: map[profile.Access]bool{}}
+	t := tracer{
+		run: r, tree: tree, functions: program.Functions, distances: map[pairInLoop]int{},
+		pending: map[doubt]bool{}, visited: map[profile.Access]bool{}, locals: map[uint32]bool{},
+	}
 	if _, err := profile.ScanDynamic(dir, t.add); err != nil {
 		return nil, err
 	}
@@ -183,6 +190,8 @@ type tracer struct {
 	distances map[pairInLoop]int
 	pending   map[doubt]bool
 	visited   map[profile.Access]bool
+	functions []*ast.Function
+	locals    map[uint32]bool
 }
 
 type pairInLoop struct {
@@ -256,6 +265,10 @@ func sameCall(o observation) bool {
 
 // cross records a flow for each loop that holds only one of its ends.
 func (t *tracer) cross(d profile.Dependence, source, sink *callpath.Path, rel callpath.Relation) {
+	// A local of a later call merely has the address of something that is gone.
+	if (sink.Position(rel.Rest, 0) != 0 || source.Root != sink.Root && sink.Root != "main") && t.readsOwnLocal(d) {
+		return
+	}
 	out, in := [2]uint32{d.Source.Instruction}, [2]uint32{d.Sink.Instruction}
 	if source.Root != sink.Root {
 		out[1], in[1] = in[0], out[0]
@@ -274,6 +287,25 @@ func (t *tracer) cross(d profile.Dependence, source, sink *callpath.Path, rel ca
 			t.trace(keyOf(step.Loop)).entering[in] = true
 		}
 	}
+}
+
+// readsOwnLocal reports whether the sink reads the storage of a local variable of its function.
+func (t *tracer) readsOwnLocal(d profile.Dependence) bool {
+	own, known := t.locals[d.Sink.Instruction]
+	if known {
+		return own
+	}
+	file, offset, _ := t.place(d.Sink.Instruction)
+	name := profile.SourceName(d.Variable.Name)
+	for _, f := range t.functions {
+		if f.File.ID == file && f.Begin <= offset && offset < f.Body.End {
+			own = own || f.Body.Any(func(n *ast.Node) bool {
+				return n.Is("VarDecl") && n.Name == name && n.Var != nil && !n.Var.Static && !n.Type.IsPointer() && !n.Type.IsReference() && !strings.Contains(string(n.Type), "<")
+			})
+		}
+	}
+	t.locals[d.Sink.Instruction] = own
+	return own
 }
 
 func (t *tracer) settle() {

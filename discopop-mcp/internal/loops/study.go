@@ -1,10 +1,12 @@
 package loops
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/loops/ast"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/profile"
@@ -48,8 +50,45 @@ func unqualified(name string) string {
 	return name
 }
 
-// findLoops lists the loops that ran.
+// unprofiled reports whether DiscoPoP leaves a function alone. It takes any
+// linker name with one of these parts for the compiler's own, and so skips
+// everything in an unnamed namespace.
+func unprofiled(f *ast.Function) bool {
+	return slices.ContainsFunc([]string{"_GLOBAL_", "pthread_", "__cx", "__clang", "__dp_"}, func(part string) bool { return strings.Contains(f.Symbol, part) })
+}
+
+// reachable returns the functions that main may call, at any depth.
+func (s *study) reachable() map[*ast.Function]bool {
+	found := map[*ast.Function]bool{}
+	var visit func(*ast.Function)
+	visit = func(f *ast.Function) {
+		if f == nil || f.Body == nil || found[f] {
+			return
+		}
+		found[f] = true
+		for _, root := range append(slices.Clone(f.Inits), f.Body) {
+			root.Walk(func(n *ast.Node) bool {
+				visit(n.Func)
+				if n.IsCall() || n.Is("CXXConstructExpr", "CXXTemporaryObjectExpr") {
+					for _, target := range s.resolve(n, f) {
+						visit(target)
+					}
+				}
+				return true
+			})
+		}
+	}
+	for _, f := range s.program.Functions {
+		if f.Symbol == "main" {
+			visit(f)
+		}
+	}
+	return found
+}
+
+// findLoops lists the loops that ran, and those that the profiler skips but main may reach.
 func (s *study) findLoops() []*Loop {
+	reachable := sync.OnceValue(s.reachable)
 	byPlace := map[[3]int]*Loop{}
 	for _, fn := range s.program.Functions {
 		onLine := map[int][]*ast.Node{}
@@ -65,7 +104,7 @@ func (s *study) findLoops() []*Loop {
 			line := fn.File.Line(n.Begin)
 			rank := slices.Index(onLine[line], n)
 			count, ran := s.count(fn.File, onLine[line], rank)
-			if !ran {
+			if !ran && (!unprofiled(fn) || !reachable()[fn]) {
 				continue
 			}
 			place := [3]int{fn.File.ID, n.Begin, rank}
@@ -137,6 +176,12 @@ func (s *study) unmatchedFiles() []int {
 	files := map[int]bool{}
 	for at, count := range s.counts {
 		covered := slices.ContainsFunc(s.loops, func(l *Loop) bool { return l.FileID == at.File && l.Line <= at.Line && at.Line <= l.EndLine })
+		// The compiler makes loops of its own, to fill arrays.
+		if f := s.files[at.File]; f != nil {
+			begin, end := f.LineBounds(at.Line)
+			covered = covered || slices.ContainsFunc(s.program.Functions, func(fn *ast.Function) bool { return fn.File == f }) &&
+				!bytes.Contains(f.Text[begin:end], []byte("for")) && !bytes.Contains(f.Text[begin:end], []byte("while"))
+		}
 		if at.Known() && count.Total > 0 && !s.matched[at] && !covered {
 			files[at.File] = true
 		}
@@ -177,15 +222,16 @@ func (s *study) resolve(n *ast.Node, fn *ast.Function) []*ast.Function {
 func (s *study) enteredUnnamed(n *ast.Node, fn *ast.Function, params int) []*ast.Function {
 	line := fn.File.Line(n.Begin)
 	return slices.DeleteFunc(s.entered(n, fn, s.program.Functions), func(f *ast.Function) bool {
-		return f == fn || len(f.Params) != params || fn.Body.Any(func(m *ast.Node) bool {
+		return f == fn || unprofiled(fn) || unprofiled(f) || len(f.Params) != params || fn.Body.Any(func(m *ast.Node) bool {
 			return m.IsCall() && m.Callee().Func == f && fn.File.Line(m.Begin) == line
 		})
 	})
 }
 
 // entered picks the functions that were entered from the lines of the call n.
+// Where the profiler cannot tell, a function counts as entered.
 func (s *study) entered(n *ast.Node, fn *ast.Function, among []*ast.Function) []*ast.Function {
-	var found []*ast.Function
+	found := slices.DeleteFunc(slices.Clone(among), func(f *ast.Function) bool { return !unprofiled(f) && !unprofiled(fn) })
 	for line := fn.File.Line(n.Begin); line <= fn.File.Line(n.End); line++ {
 		for _, start := range s.calls[profile.Location{File: fn.File.ID, Line: line}] {
 			for _, f := range among {

@@ -161,7 +161,7 @@ func (q *inquiry) explainEffect(e access.Effect) {
 	case access.HiddenState:
 		remedy := "Use the function's reentrant form, with state for each iteration."
 		if slices.Contains([]string{"rand", "random", "drand48", "lrand48", "mrand48"}, e.Name) {
-			remedy = "Use a generator with explicit state, and " + generatorRemedy + "."
+			remedy = "Use a generator whose state you hold: " + generatorRemedy + "."
 		}
 		q.report(Library, e.Name, e.Site, c, fmt.Sprintf("%s on %s keeps hidden state, so each call depends on all calls before it.", name, where), remedy)
 	case access.PackedBits:
@@ -192,7 +192,7 @@ func (q *inquiry) noteBlindSpots() {
 			skipped = append(skipped, fmt.Sprint(line))
 		case a.Library != "" && a.Write && !a.Private() && !a.Guessed && a.Library != "operator=" && a.Library != access.Generator:
 			library = append(library, code(a.Library))
-		case a.Via != nil && a.Func.File != q.file && q.ran(a.Site) && !q.seen.within(a.Func.File, a.Func.Body):
+		case a.Via != nil && (a.Func.File != q.file || unprofiled(a.Func)) && !unprofiled(q.Func) && q.ran(a.Site) && !q.seen.within(a.Func.File, a.Func.Body):
 			elsewhere = append(elsewhere, fmt.Sprintf("%s (%s)", a.Func.Name, filepath.Base(a.Func.File.Path)))
 		}
 	}
@@ -204,13 +204,18 @@ func (q *inquiry) noteBlindSpots() {
 			q.unseen = append(q.unseen, fmt.Sprintf(format, enumerate(items)))
 		}
 	}
-	note("The profile does not follow this loop's iterations into other files; only the source was checked for %s.", elsewhere)
-	note("The profile does not see the memory that %s writes; only the arguments were checked.", library)
+	note("The profile does not follow this loop's iterations into other files or unnamed namespaces; only the source was checked for %s.", elsewhere)
+	if q.severity() > doubted {
+		library, q.undecided = nil, nil // the blockers say more
+	}
+	note("The profile does not see the writes of %s; only the arguments were checked.", library)
 	note("The writes on line %s did not run on the profiled input; only their source was checked.", skipped)
 	note("Whether iterations meet in %s depends on the data; on the profiled input they did not.", slices.DeleteFunc(q.undecided, func(name string) bool {
 		return slices.ContainsFunc(q.findings, func(f *finding) bool { return code(f.Variable) == name })
 	}))
-	if q.loop.longest < 2 {
+	if unprofiled(q.Func) {
+		q.unseen = append(q.unseen, "DiscoPoP does not profile functions in an unnamed namespace, so only the source was checked, and the loop may not have run.")
+	} else if q.loop.longest < 2 {
 		q.unseen = append(q.unseen, "The profile never saw two iterations of this loop in a row; only its source was checked.")
 	}
 	if q.Cut {

@@ -12,6 +12,8 @@ const (
 	libraryCallCost = 15
 	// recursionFactor stands for the unknown number of calls that a recursive function makes.
 	recursionFactor = 30
+	// guessedTrips stands for the iterations of a loop that the profiler did not count.
+	guessedTrips = 20
 )
 
 // A load is the work of a piece of code, apart from the loops that it reaches.
@@ -106,15 +108,31 @@ func (s *study) link() {
 		first := s.instances[l][0]
 		own[l] = weights.weigh(first.fn, first.node.Kids...)
 		l.cost = own[l].cost
-		total += own[l].cost * float64(l.Iterations)
 	}
 	for _, l := range s.loops {
 		for _, child := range s.loops {
 			if ways := own[l].loops[child]; ways > 0 && child != l {
-				arrivals[child] += ways * float64(l.Iterations)
 				l.children, child.Parents = append(l.children, child), append(child.Parents, l)
 			}
 		}
+	}
+	iterations := map[*Loop]float64{}
+	var count func(*Loop) float64
+	count = func(l *Loop) float64 {
+		if known, ok := iterations[l]; ok {
+			return known
+		}
+		iterations[l] = float64(l.Iterations)
+		for _, parent := range l.Parents {
+			arrivals[l] += own[parent].loops[l] * count(parent)
+		}
+		if l.Iterations == 0 {
+			iterations[l] = max(arrivals[l], 1) * guessedTrips
+		}
+		return iterations[l]
+	}
+	for _, l := range s.loops {
+		total += own[l].cost * count(l)
 	}
 	work := map[*Loop]float64{}
 	var inclusive func(*Loop) float64
@@ -122,10 +140,10 @@ func (s *study) link() {
 		if known, ok := work[l]; ok {
 			return known
 		}
-		sum := own[l].cost * float64(l.Iterations)
+		sum := own[l].cost * iterations[l]
 		work[l] = 0 // ends a cycle through recursion
 		for _, child := range l.children {
-			sum += inclusive(child) * own[l].loops[child] * float64(l.Iterations) / max(arrivals[child], 1)
+			sum += inclusive(child) * own[l].loops[child] * iterations[l] / max(arrivals[child], 1)
 		}
 		work[l] = sum
 		return sum

@@ -230,7 +230,17 @@ const sizeField = "size()"
 
 // Fixed reports whether r is the same single place in every iteration.
 func (b *Body) Fixed(r *Ref) bool {
-	return !r.Fresh && !slices.ContainsFunc(r.Path, func(s Step) bool { return b.level(s.Index) != invariant })
+	for i, s := range r.Path {
+		if b.level(s.Index) != invariant || b.moves(r, i) {
+			return false
+		}
+	}
+	return !r.Fresh
+}
+
+// moves reports whether step i of r goes through a pointer that the loop changes.
+func (b *Body) moves(r *Ref, i int) bool {
+	return r.Path[i].Pointer && b.Writes(&Ref{Root: r.Root, Path: r.Path[:i]})
 }
 
 // DataDependent reports whether a subscript of r is more than a sum of counters.

@@ -153,8 +153,7 @@ func (w *walker) reach(arg argument, name string) *Ref {
 	switch {
 	case arg.target != nil && len(arg.target.Path) > 0 && arg.target.Path[len(arg.target.Path)-1].Field == "" && !among(name, "iter_swap frexp modf sincos rand_r"):
 		// Any number of elements from there on: like the counter of an inner loop.
-		w.symbols = append(w.symbols, &symbol{inner: true})
-		return arg.target.shifted(single(len(w.symbols) - 1))
+		return arg.target.shifted(single(rangeSymbol))
 	case arg.target != nil:
 		return arg.target
 	}

@@ -62,6 +62,8 @@ func fateOf(v *ast.Var, n *ast.Node) fate {
 		return max(overwritten, fateOf(v, n.Kid(1)))
 	case n.Is("CXXMemberCallExpr") && among(n.Callee().Name, "clear assign") && n.Callee().Kid(0).Variable() == v:
 		return overwritten
+	case n.Is("CallExpr") && n.Callee().Name == "memset" && n.Kid(1).Variable() == v:
+		return overwritten
 	case n.Is("IfStmt", "ConditionalOperator") && len(n.Kids) <= 3:
 		if f := fateOf(v, n.Kid(0)); f != untouched {
 			return f

@@ -30,9 +30,11 @@ func (b *Body) Compare(first, second *Ref) Overlap {
 			continue
 		}
 		o := b.compareIndex(first.Path[i].Index, second.Path[i].Index)
+		if b.moves(first, i) {
+			o = Overlap{Kind: Unknown}
+		}
 		switch o.Kind {
 		case Never:
-			// Rows that are picked by data, as in rows[pick[i]][j], are never exact.
 			return o
 		case Unlikely:
 			unlikely = true

@@ -14,8 +14,10 @@ type Poly map[string]int64
 // firstSymbol is the rune of symbol 0, past the code points that strings cannot hold.
 const firstSymbol = 0x10000
 
-// counterSymbol is the value of the analysed loop's counter.
-const counterSymbol = 0
+const (
+	counterSymbol = iota // the analysed loop's counter
+	rangeSymbol          // runs over the elements that a library function touches
+)
 
 func constant(c int64) Poly {
 	if c == 0 {

@@ -63,7 +63,7 @@ type change struct {
 // Walk describes one iteration of loop, a statement of fn.
 func Walk(fn *ast.Function, loop *ast.Node, resolve Resolver) *Body {
 	b := &Body{Func: fn, Loop: loop, Header: ParseHeader(loop), written: map[*ast.Var][]*Ref{}, assigned: map[cellKey]bool{}}
-	b.symbols = []*symbol{counterSymbol: {level: arbitrary}}
+	b.symbols = []*symbol{counterSymbol: {level: arbitrary}, rangeSymbol: {inner: true}}
 	w := &walker{
 		Body: b, resolve: resolve, frame: &frame{fn: fn, this: &Ref{Root: This}},
 		cells: map[cellKey]cell{}, fresh: map[*ast.Var]bool{}, aliases: map[*ast.Var]*Ref{},

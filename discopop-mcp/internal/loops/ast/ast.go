@@ -15,8 +15,11 @@ import (
 type Program struct {
 	// Functions has each definition once, and each instance of a template.
 	Functions []*Function
-	// Globals maps the variables outside functions to their initializers.
+	// Globals are the variables outside functions.
 	Globals []*Var
+	Files   []*File
+	// Damaged tells that the dump broke off, so that functions may be missing.
+	Damaged bool
 }
 
 // A Function is a declared function. Body is nil unless the project defines it.
@@ -31,7 +34,8 @@ type Function struct {
 	Params  []*Var
 	Inits   []*Node // a constructor's member initializers
 	Body    *Node
-	Begin   int
+	// Start is the offset of the definition, and Begin that of its name.
+	Start, Begin int
 }
 
 // A Var is a variable, a parameter or a field.
@@ -65,9 +69,10 @@ type Node struct {
 	// Begin and End delimit the text. Code from a macro has the place where
 	// the macro is used; see [File.Span] for its text.
 	Begin, End int
-	// Spelled is the offset at which a name is written, even as a macro's
-	// argument, or -1 if it comes from a macro's body.
-	Spelled int
+	// Spelled is the offset at which the last token is written, even as a
+	// macro's argument, or -1 if it comes from a macro's body. SpelledBegin is
+	// the same for the first token.
+	Spelled, SpelledBegin int
 	// Var is the variable or field declared or named.
 	Var *Var
 	// Func is the function named, or a lambda's call operator.

@@ -67,7 +67,7 @@ func (b *builder) node(raw *rawNode, parent *Node) *Node {
 // place sets n's offsets. A node from another file gets its parent's start.
 func (b *builder) place(n *Node, raw *rawNode) {
 	first, last := &raw.Range.Begin, &raw.Range.End
-	n.BeginsInMacro, n.EndsInMacro, n.Spelled = first.Expansion != nil, last.Expansion != nil, -1
+	n.BeginsInMacro, n.EndsInMacro, n.Spelled, n.SpelledBegin = first.Expansion != nil, last.Expansion != nil, -1, -1
 	begin, end := first.used(), last.used()
 	inside := func(offset *int) bool { return offset != nil && *offset >= b.begin && *offset <= b.end }
 	if !inside(begin.Offset) || !inside(end.Offset) || *begin.Offset > *end.Offset {
@@ -79,12 +79,16 @@ func (b *builder) place(n *Node, raw *rawNode) {
 		return
 	}
 	n.Begin, n.End = *begin.Offset, min(*end.Offset+max(end.TokLen, 0), b.end)
-	switch {
-	case last.Expansion == nil:
-		n.Spelled = *end.Offset
-	case last.Expansion.MacroArg && last.Spelling != nil && inside(last.Spelling.Offset):
-		n.Spelled = *last.Spelling.Offset
+	spelled := func(token *rawPos) int {
+		switch {
+		case token.Expansion == nil:
+			return *token.Offset
+		case token.Expansion.MacroArg && token.Spelling != nil && inside(token.Spelling.Offset):
+			return *token.Spelling.Offset
+		}
+		return -1
 	}
+	n.SpelledBegin, n.Spelled = spelled(first), spelled(last)
 }
 
 func (b *builder) variable(raw *rawNode, decl *Node) *Var {

@@ -73,7 +73,7 @@ func intern(s string) string { return unique.Make(s).Value() }
 // other. Functions outside files are left without a body. On an error, the
 // program holds what came before it.
 func Read(r io.Reader, files []*File) (*Program, error) {
-	l := &linker{files: files, program: &Program{}, functions: map[string]*Function{}, globals: map[string]*Var{}}
+	l := &linker{files: files, program: &Program{Files: files}, functions: map[string]*Function{}, globals: map[string]*Var{}}
 	dec := json.NewDecoder(r)
 	for dec.More() {
 		l.unit++
@@ -239,7 +239,10 @@ func (l *linker) function(raw *rawNode, class string, outer *builder) *Function 
 	if at := raw.Loc.used().Offset; at != nil {
 		b.begin = max(0, min(*at, b.end))
 	}
-	f.File, f.Begin = file, b.begin
+	f.File, f.Start, f.Begin = file, b.begin, b.begin
+	if at := raw.Range.Begin.used().Offset; at != nil && *at >= 0 {
+		f.Start = min(*at, b.begin)
+	}
 	for _, inner := range raw.Inner {
 		switch {
 		case inner == nil:
