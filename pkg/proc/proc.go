@@ -31,6 +31,9 @@ type Spec struct {
 	OutputLimit int64
 	// Grace is the time between SIGTERM and SIGKILL. Zero kills at once.
 	Grace time.Duration
+	// Namespaces starts the command as root of new user, mount, PID and IPC
+	// namespaces. It is for Linux, and fails where the system forbids them.
+	Namespaces bool
 }
 
 // Stop is the limit that ended a run.

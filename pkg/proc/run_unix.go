@@ -21,6 +21,7 @@ type order struct {
 	Dir                      string
 	Timeout, Grace           time.Duration
 	MemoryLimit, OutputLimit int64
+	Namespaces               bool
 }
 
 type report struct {
@@ -66,7 +67,7 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 		return Result{}, fmt.Errorf("starting a supervisor: %w", err)
 	}
 	sendErr := gob.NewEncoder(lifeline).Encode(order{
-		path, spec.Args, spec.Env, spec.Dir, spec.Timeout, spec.Grace, spec.MemoryLimit, spec.OutputLimit,
+		path, spec.Args, spec.Env, spec.Dir, spec.Timeout, spec.Grace, spec.MemoryLimit, spec.OutputLimit, spec.Namespaces,
 	})
 	// One more byte asks for an orderly stop. It is lost only on a supervisor that has finished.
 	defer context.AfterFunc(ctx, func() { _, _ = lifeline.Write([]byte{0}) })()

@@ -64,10 +64,16 @@ func start(job order) (*tree, error) {
 	}
 	t := &tree{order: job, ended: make(chan Result, 1), empty: make(chan struct{}), signals: make(chan os.Signal, 1)}
 	signal.Notify(t.signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	attributes := &syscall.SysProcAttr{Setpgid: true}
+	if job.Namespaces {
+		if err := useNamespaces(attributes); err != nil {
+			return nil, err
+		}
+	}
 	began := time.Now()
 	var err error
 	t.root, err = syscall.ForkExec(job.Path, job.Args, &syscall.ProcAttr{
-		Dir: job.Dir, Env: job.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setpgid: true},
+		Dir: job.Dir, Env: job.Env, Files: []uintptr{0, 1, 2}, Sys: attributes,
 	})
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@
 package proc
 
 import (
+	"errors"
 	"os"
 	"syscall"
 )
@@ -10,6 +11,8 @@ import (
 func executable() (string, error) { return os.Executable() }
 
 func adoptOrphans() error { return nil }
+
+func useNamespaces(*syscall.SysProcAttr) error { return errors.ErrUnsupported }
 
 func peakBytes(usage *syscall.Rusage) int64 { return usage.Maxrss }
 

@@ -8,6 +8,7 @@ package unidiff
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,6 +66,21 @@ func Lines(beforeName, afterName string, before, after []string) []string {
 		changes = changes[count:]
 	}
 	return out
+}
+
+// Unchanged yields the indexes in before and after of each line that Lines would leave as it is.
+func Unchanged(before, after []string) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		i, j := 0, 0
+		for _, c := range append(compare(before, after), change{before: span{start: len(before)}}) {
+			for ; i < c.before.start; i, j = i+1, j+1 {
+				if !yield(i, j) {
+					return
+				}
+			}
+			i, j = c.before.end, c.after.end
+		}
+	}
 }
 
 // span is a half-open range of line indexes.

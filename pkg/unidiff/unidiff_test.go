@@ -52,9 +52,11 @@ func TestDiffsAreMinimal(t *testing.T) {
 				diagonal, common[j+1] = common[j+1], max(diagonal, common[j], common[j+1])
 			}
 		}
-		changed := 0
-		for _, c := range compare(before, after) {
-			changed += c.before.end - c.before.start + c.after.end - c.after.start
+		changed := len(before) + len(after)
+		for i, j := range Unchanged(before, after) {
+			if before[i] == after[j] {
+				changed -= 2
+			}
 		}
 		if want := len(before) + len(after) - 2*common[len(after)]; changed != want {
 			t.Fatalf("%v against %v: %d changed lines, want %d", before, after, changed, want)

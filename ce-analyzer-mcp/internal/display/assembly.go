@@ -1,0 +1,160 @@
+// Package display applies Compiler Explorer's display filters to a compiler's
+// raw output, so that the local backend's listings read like the remote one's.
+package display
+
+import (
+	"strings"
+
+	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/backend"
+)
+
+// Assembly filters GNU assembler text, in which the work directory is spelled backend.WorkDir.
+func Assembly(raw string, filters backend.Filters) []backend.Line {
+	statements := readStatements(raw, filters)
+	w := writer{filters: filters, files: fileTable{}, used: usedSymbols(statements, filters), defined: map[string]bool{}}
+	for _, s := range statements {
+		if s.is(".file") {
+			w.files.add(s.rest)
+		}
+	}
+	for len(statements) > 0 {
+		end := 1
+		for end < len(statements) && !statements[end].endsBlock() {
+			end++
+		}
+		w.writeBlock(statements[:end])
+		statements = statements[end:]
+	}
+	names := demangler{}
+	for i := range w.lines {
+		w.spell(&w.lines[i], names)
+	}
+	return w.lines
+}
+
+// readStatements leaves out the debugging sections when no line of them could
+// survive. They are most of the output once a source includes the standard library.
+func readStatements(raw string, filters backend.Filters) []statement {
+	var statements []statement
+	inDebugSection := false
+	for line := range strings.Lines(raw) {
+		s := classify(strings.TrimRight(line, "\r\n"))
+		if s.endsBlock() {
+			inDebugSection = filters.Directives && filters.Labels && filters.CommentOnly && strings.HasPrefix(s.rest, ".debug_")
+		} else if inDebugSection && !s.is(".file") && s.kind != blank {
+			continue
+		}
+		statements = append(statements, s)
+	}
+	return statements
+}
+
+// usedSymbols finds the labels worth showing: what is exported, what code
+// names, and what the data of such a label names in turn.
+func usedSymbols(statements []statement, filters backend.Filters) map[string]bool {
+	used, mentions := map[string]bool{}, map[string][]string{}
+	var roots, owners []string
+	inFunction, afterLabel := false, false
+	for _, s := range statements {
+		if s.endsBlock() || s.is(".cfi_startproc") {
+			inFunction, owners = !s.endsBlock(), nil
+		}
+		if s.kind == label && !afterLabel {
+			owners = nil
+		}
+		if afterLabel = s.kind == label; afterLabel {
+			owners = append(owners, s.name)
+		}
+		exports := s.is(".globl", ".global", ".weak") || s.is(".type") && strings.HasSuffix(s.rest, "function")
+		isRoot := exports || s.kind == instruction || s.kind == data && inFunction || !filters.Directives && !strings.HasPrefix(s.text, ".")
+		if !isRoot && s.kind != data {
+			continue
+		}
+		for _, symbol := range symbolsIn(s.text) {
+			if isRoot {
+				roots = append(roots, symbol)
+				continue
+			}
+			for _, owner := range owners {
+				mentions[owner] = append(mentions[owner], symbol)
+			}
+		}
+	}
+	for i := 0; i < len(roots); i++ {
+		if !used[roots[i]] {
+			used[roots[i]] = true
+			roots = append(roots, mentions[roots[i]]...)
+		}
+	}
+	return used
+}
+
+type writer struct {
+	filters       backend.Filters
+	files         fileTable
+	used, defined map[string]bool
+	lines         []backend.Line
+}
+
+// writeBlock takes the statements from one change of section, or end of a function, to the next.
+func (w *writer) writeBlock(block []statement) {
+	if w.filters.LibraryCode {
+		block = w.withoutLibraryCode(block)
+	}
+	var source backend.Location
+	underLabel := false
+	for _, s := range block {
+		if s.is(".loc") {
+			if at, ok := w.files.locate(s.rest); ok {
+				source = backend.NewLocation(at.File, at.Line, at.Column)
+			}
+		}
+		line, keep := backend.Line{Text: s.text}, true
+		switch s.kind {
+		case blank:
+			line.Text, keep = "", len(w.lines) > 0 && w.lines[len(w.lines)-1].Text != ""
+		case comment:
+			keep = !w.filters.CommentOnly
+		case label, assignment:
+			bare := s.kind == label && s.rest == "" || s.rest == "= ."
+			keep = w.used[s.name] || !bare || !w.filters.Labels
+			w.defined[s.name] = keep
+			if !strings.HasPrefix(strings.TrimSpace(s.text), ".set") {
+				underLabel = keep
+			}
+		case data:
+			keep = underLabel || !w.filters.Directives
+		case directive:
+			keep = !w.filters.Directives
+		case instruction:
+			line.Source = source
+		}
+		if keep {
+			w.lines = append(w.lines, line)
+		}
+	}
+}
+
+// withoutLibraryCode drops a function none of whose code comes from the main source.
+func (w *writer) withoutLibraryCode(block []statement) []statement {
+	first := -1
+	for i, s := range block {
+		if !s.is(".loc") {
+			continue
+		}
+		if at, ok := w.files.locate(s.rest); ok && at.File == "" {
+			return block
+		} else if ok && first < 0 {
+			first = i
+		}
+	}
+	if first < 0 {
+		return block
+	}
+	for i := first - 1; i >= 0; i-- {
+		if block[i].kind == label && !strings.HasPrefix(block[i].name, ".") {
+			return block[:i]
+		}
+	}
+	return block[:first]
+}

@@ -1,0 +1,245 @@
+package tools
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/backend"
+	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/catalog"
+	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/listing"
+	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/notes"
+	"github.com/cppmcp/cpp-mcp/pkg/fault"
+	"github.com/cppmcp/cpp-mcp/pkg/window"
+)
+
+var compileTool = readOnly("compile_cpp",
+	"Compile C++ on the configured backend, which gets the source, and return diagnostics and assembly. Nothing is run. "+
+		`One function: {"source":"...","compiler_arguments":["-O2"],"function":"dot"}. `+
+		`Why the loop on line 7 was not vectorized: {"source":"...","compiler_arguments":["-O3"],"optimization_pass":"vectorize","optimization_line":7}. `+
+		"A listing longer than the window comes with an index of its functions.")
+
+type compileInput struct {
+	sourceBundle
+	Compiler string `json:"compiler,omitempty" default:"gcc-latest" desc:"An ID from search_compilers, or gcc-latest, clang-latest, msvc-latest."`
+	buildOptions
+	focused
+	AssemblyFormat      string `json:"assembly_format,omitempty" enum:"detailed,text" desc:"detailed gives objects with source lines, text gives strings. Default: detailed, or text with function."`
+	IncludeDiagnostics  bool   `json:"include_diagnostics,omitzero" default:"true"`
+	IncludeAssembly     *bool  `json:"include_assembly,omitempty" desc:"Default: true, or false with any optimization_* filter."`
+	IncludeOptimization bool   `json:"include_optimization,omitzero" default:"false" desc:"The optimizer's remarks. Any optimization_* filter turns it on."`
+	OptimizationPass    string `json:"optimization_pass,omitempty" maxLength:"64" desc:"Part of a pass's name: vectorize, inline, unroll."`
+	OptimizationKind    string `json:"optimization_kind,omitempty" enum:"passed,missed,analysis" also:"Passed,Missed,Analysis"`
+	OptimizationLine    int    `json:"optimization_line,omitzero" min:"1" desc:"A line of source. For a loop, the line of its for or while."`
+	IncludeStackUsage   bool   `json:"include_stack_usage,omitzero" default:"false" desc:"Each function's stack frame in bytes."`
+	IncludeIR           bool   `json:"include_ir,omitzero" default:"false" desc:"LLVM IR; needs clang."`
+	windowed
+	FunctionsOffset int `json:"functions_offset,omitzero" min:"0" desc:"Where to go on in the index of functions."`
+}
+
+func (in compileInput) remarkFilter() notes.Filter {
+	return notes.Filter{Pass: in.OptimizationPass, Kind: in.OptimizationKind, Line: in.OptimizationLine}
+}
+
+func (in compileInput) narrowsRemarks() bool { return in.remarkFilter() != notes.Filter{} }
+
+func (in compileInput) wantsAssembly() bool {
+	if in.IncludeAssembly != nil {
+		return *in.IncludeAssembly
+	}
+	return !in.narrowsRemarks()
+}
+
+type compileOutput struct {
+	outcome
+	notices
+	// The count and the hash cover the whole listing, whatever the window or the function.
+	AssemblyLineCount int                          `json:"assembly_line_count"`
+	AssemblySHA256    *string                      `json:"assembly_sha256"`
+	Function          *functionSummary             `json:"function,omitempty"`
+	Functions         *window.Page[functionEntry]  `json:"functions,omitempty"`
+	Diagnostics       *window.Page[diagnosticLine] `json:"diagnostics"`
+	Optimization      *window.Page[remarkRecord]   `json:"optimization"`
+	StackUsage        *window.Page[stackFrame]     `json:"stack_usage,omitempty"`
+	// Assembly holds assemblyLine values, or strings.
+	Assembly *window.Page[any]    `json:"assembly"`
+	IR       *window.Page[string] `json:"ir,omitempty"`
+}
+
+type functionSummary struct {
+	Name      string `json:"name"`
+	FirstLine int    `json:"first_line"`
+	listing.Counts
+}
+
+type assemblyLine struct {
+	Text          string             `json:"text"`
+	TextTruncated bool               `json:"text_truncated,omitempty"`
+	Source        *sourceLocation    `json:"source,omitempty"`
+	Labels        []backend.LabelUse `json:"labels,omitempty"`
+}
+
+type remarkRecord struct {
+	Type          string          `json:"optimization_type,omitempty"`
+	Pass          string          `json:"pass_name,omitempty"`
+	Name          string          `json:"name,omitempty"`
+	Display       string          `json:"display"`
+	TextTruncated bool            `json:"text_truncated,omitempty"`
+	Source        *sourceLocation `json:"source,omitempty"`
+	Function      string          `json:"function,omitempty"`
+}
+
+type stackFrame struct {
+	Function  string          `json:"function"`
+	Bytes     int             `json:"bytes"`
+	Qualifier string          `json:"qualifier"`
+	Source    *sourceLocation `json:"source,omitempty"`
+}
+
+func (s *service) compile(ctx context.Context, in compileInput) (out compileOutput, err error) {
+	var check checker
+	check.bundle(in.sourceBundle)
+	check.choice("", choice{in.Compiler, in.buildOptions})
+	check.printable("function", in.Function)
+	if err := check.err(); err != nil {
+		return out, err
+	}
+	targets, err := s.resolve(ctx, choice{in.Compiler, in.buildOptions})
+	if err != nil {
+		return out, err
+	}
+	t := targets[0]
+	request := backend.Request{
+		Configuration: t.Configuration, Source: in.Source, Files: in.files(),
+		SkipAssembly: !in.wantsAssembly() && in.Function == "", // Only the listing says what a name means.
+		Remarks:      in.IncludeOptimization || in.narrowsRemarks(), StackUsage: in.IncludeStackUsage, IR: in.IncludeIR,
+	}
+	if err := checkSupport(t.compiler, request); err != nil {
+		return out, err
+	}
+	result, err := s.backend.Compile(ctx, request)
+	if err != nil {
+		return out, err
+	}
+	out.outcome = s.newOutcome(t, request, result)
+	out.warn(explain(t, request, result)...)
+	if !request.SkipAssembly && len(result.Assembly) > 0 {
+		out.AssemblyLineCount, out.AssemblySHA256 = len(result.Assembly), new(listing.Hash(listing.Texts(result.Assembly)))
+	}
+	shown := out.narrow(in, result)
+	out.addSections(in, request, shown)
+	return out, nil
+}
+
+func checkSupport(compiler *catalog.Compiler, request backend.Request) error {
+	refuses := func(supported *bool) bool { return supported != nil && !*supported }
+	var output string
+	switch {
+	case request.Remarks && refuses(compiler.SupportsRemarks):
+		output = "optimization output"
+	case request.StackUsage && refuses(compiler.SupportsStackUsage):
+		output = "stack usage output"
+	case request.IR && (refuses(compiler.SupportsIR) || compiler.SupportsIR == nil && (compiler.Family == catalog.GCC || compiler.Family == catalog.MSVC)):
+		output = "LLVM IR output"
+	default:
+		return nil
+	}
+	return fault.Newf("compiler %q does not support %s", compiler.ID, output).Next("Ask without it, or use clang-latest.")
+}
+
+// selection is the part of a result that the caller asked about.
+type selection struct {
+	backend.Result
+	remarks []notes.Remark
+}
+
+func (out *compileOutput) narrow(in compileInput, result *backend.Result) selection {
+	shown := selection{Result: *result, remarks: notes.Remarks(result.Remarks, in.OptimizationPass)}
+	var keep func(backend.Location) bool
+	if in.Function != "" && len(result.Assembly) > 0 {
+		keep = out.focus(in, &shown).Covers
+	}
+	if in.OptimizationLine > 0 && !in.wantsAssembly() {
+		keep = func(at backend.Location) bool { return at.MainLine() == in.OptimizationLine }
+	}
+	if keep != nil && result.Succeeded() && in.IncludeDiagnostics {
+		var warnings []backend.Warning
+		shown.Diagnostics, warnings = narrowDiagnostics(result.Diagnostics, keep)
+		out.warn(warnings...)
+	}
+	if in.narrowsRemarks() {
+		all := shown.remarks
+		if shown.remarks = in.remarkFilter().Apply(all); len(shown.remarks) == 0 && result.Succeeded() {
+			out.warn(warning("no_matching_remarks", "%s", notes.WhyNoneMatch(all, in.remarkFilter())))
+		}
+	}
+	return shown
+}
+
+func (out *compileOutput) focus(in compileInput, shown *selection) *listing.Focus {
+	code := listing.Parse(shown.Assembly)
+	focus := code.Focus(in.Function, in.Source)
+	out.warn(focusWarnings(focus, code)...)
+	shown.Assembly = nil
+	switch f := focus.Function; {
+	case f != nil:
+		shown.Assembly = code.Excerpt(f)
+		out.Function = &functionSummary{out.clipper("function_name")(f.Signature), f.FirstLine(), listing.Count(code.Code(f))}
+	case len(focus.Alternatives) > 0:
+		out.Functions = out.index(focus.Alternatives, in.FunctionsOffset, shortIndexBytes)
+	default:
+		out.Functions = out.index(code.Index(), in.FunctionsOffset, shortIndexBytes)
+	}
+	shown.IR = focus.IR(shown.IR)
+	shown.StackUsage = slices.DeleteFunc(shown.StackUsage, func(frame backend.Frame) bool { return !focus.OwnsFrame(frame) })
+	shown.remarks = slices.DeleteFunc(shown.remarks, func(r notes.Remark) bool {
+		if r.Function != "" && focus.Function != nil {
+			return !focus.Owns(r.Function)
+		}
+		return !focus.Covers(r.Source) && !focus.Covers(r.Loop)
+	})
+	return focus
+}
+
+func (out *compileOutput) addSections(in compileInput, request backend.Request, shown selection) {
+	n, w := &out.notices, in.Window
+	if in.IncludeDiagnostics {
+		out.Diagnostics = n.diagnostics(shown.Diagnostics, w)
+	}
+	if in.wantsAssembly() {
+		out.Assembly = paged(n, shown.Assembly, w, n.assemblyItem(in))
+		if in.Function == "" && (out.Assembly.Page.TruncatedAfter && w.Offset == 0 || in.FunctionsOffset > 0) {
+			out.Functions = n.index(listing.Parse(shown.Assembly).Index(), in.FunctionsOffset, indexBytes)
+		}
+	}
+	clip := n.clipper("optimization_output")
+	if request.Remarks {
+		out.Optimization = paged(n, shown.remarks, w, func(r notes.Remark) remarkRecord {
+			record := remarkRecord{Type: clip(r.Kind), Pass: clip(r.Pass), Name: clip(r.Name), Function: clip(r.Function), Source: in.locate(r.Source)}
+			record.Display, record.TextTruncated = n.clip("optimization_output", r.Text)
+			return record
+		})
+	}
+	if request.StackUsage {
+		out.StackUsage = paged(n, shown.StackUsage, w, func(f backend.Frame) stackFrame {
+			return stackFrame{Function: n.clipper("function_name")(f.Function), Bytes: f.Bytes, Qualifier: clip(f.Qualifier), Source: in.locate(f.Source)}
+		})
+	}
+	if request.IR {
+		out.IR = paged(n, shown.IR, w, n.clipper("ir_text"))
+	}
+}
+
+func (n *notices) assemblyItem(in compileInput) func(backend.Line) any {
+	clip := n.clipper("assembly_text")
+	if in.AssemblyFormat == "text" || in.AssemblyFormat == "" && in.Function != "" {
+		return func(line backend.Line) any { return clip(line.Text) }
+	}
+	return func(line backend.Line) any {
+		item := assemblyLine{Source: in.locate(line.Source), Labels: line.Labels}
+		item.Text, item.TextTruncated = n.clip("assembly_text", line.Text)
+		for i, label := range item.Labels {
+			item.Labels[i].Name, item.Labels[i].Target = clip(label.Name), clip(label.Target)
+		}
+		return item
+	}
+}
