@@ -273,7 +273,8 @@ static void sharing(int n, double *work) {
 
 void parallel_loops(void) {
   struct stats s = {0};
-  double out = 0, work[M];
+  static double work[M];
+  double out = 0;
   int given[5] = {0};
   independent(N, twice);
   nests(N, M);
