@@ -181,7 +181,7 @@ func (x *Index) placeNamed(f *Function, at profile.Position, write bool, name st
 		return memory.Place{}
 	case x.globals[source] != nil:
 		return memory.Place{Root: x.globals[source]}
-	case base == "retval" || strings.HasPrefix(base, "agg.") || strings.HasPrefix(base, "ref.tmp"):
+	case base == "retval" || base == "agg.result" || memory.IsTemporary(name):
 		return memory.Temporary
 	case base == "*" || base == "":
 		return f.onlyGlobal(at.Line, accessOf(write))

@@ -171,15 +171,10 @@ func (x *Index) innermost(at profile.Position) []*Function {
 		}
 		size := [2]int{f.EndLine - f.StartLine}
 		if f.body != nil && at.Column > 0 {
-			syntax := f.body.Syntax
-			begin := syntax.Begin
-			if syntax.Lambda {
-				begin = syntax.Body.Begin // its captures are made by the function around it
-			}
-			if offset := syntax.File.Offset(at.Line, at.Column); offset < begin || offset >= syntax.Body.End {
+			if !memory.Holds(f.body.Syntax, at) {
 				continue
 			}
-			size[1] = syntax.Body.End - syntax.Begin
+			size[1] = f.body.Syntax.Body.End - f.body.Syntax.Begin
 		}
 		switch order := slices.Compare(size[:], smallest[:]); {
 		case found == nil || order < 0:

@@ -11,6 +11,7 @@ type LineDependence struct {
 	Source Location
 	Sink   Position
 	Name   string // the profiler's name at the sink
+	Scalar bool   // see [Variable.Scalar]
 	// Observed is false for a dependence that only the compiler found, as in code that never ran.
 	Observed bool
 }
@@ -36,7 +37,7 @@ func LoadLineDependences(dir string) ([]LineDependence, error) {
 		sink, hasSink := instructions.At(k.sink)
 		source, hasSource := instructions.At(k.source)
 		if hasSink && hasSource {
-			all = append(all, LineDependence{d.Type, source.Location, sink, d.Variable.Name, observed})
+			all = append(all, LineDependence{d.Type, source.Location, sink, d.Variable.Name, d.Variable.Scalar(), observed})
 		}
 	}
 	if _, err := ScanDynamic(dir, add); err != nil {

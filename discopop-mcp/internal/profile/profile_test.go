@@ -240,8 +240,8 @@ func TestExportBelongsToItsProfile(t *testing.T) {
 func TestLineDependencesMergeBothFiles(t *testing.T) {
 	got, err := LoadLineDependences(directory(t, InstructionsFile, sampleInstructions, DynamicFile, sampleDynamic, StaticFile, sampleStatic))
 	want := []LineDependence{
-		{RAW, Location{1, 31}, Position{Location{1, 32}, 14}, "GEPRESULT_v", true},
-		{WAR, Location{1, 31}, Position{Location{2, 5}, 0}, "k", false},
+		{RAW, Location{1, 31}, Position{Location{1, 32}, 14}, "GEPRESULT_v", false, true},
+		{WAR, Location{1, 31}, Position{Location{2, 5}, 0}, "k", true, false},
 	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("%v (-want +got)\n%s", err, diff)

@@ -153,33 +153,6 @@ func selectsPart(n *ast.Node) bool {
 	return n.Is("ParenExpr", "ArraySubscriptExpr") || isSubscript(n)
 }
 
-// isSubscript reports whether n picks an element of a standard container, and can add none.
-func isSubscript(n *ast.Node) bool {
-	if !n.Is("CXXOperatorCallExpr") || n.Callee().Name != "operator[]" || n.Kid(1) == nil {
-		return false
-	}
-	return owns(n.Kid(1).Type) && !strings.HasSuffix(n.Kid(1).Type.Class(), "map")
-}
-
-var accessors = []string{"size", "length", "empty", "data", "front", "back", "begin", "end", "cbegin", "cend"}
-
-// OnlyFinds reports whether a call into the standard library just locates a container's
-// elements, or works on a local iterator. What is then done to the elements is profiled.
-func OnlyFinds(call *ast.Node) bool {
-	on, place := receiver(call)
-	switch name := call.Callee().Name; {
-	case on == nil:
-		return false
-	case owns(on.Type):
-		return isSubscript(call) || slices.Contains(accessors, name)
-	default:
-		local := place.Root != nil && !place.Root.Static && place.Depth == 0
-		return local && strings.HasPrefix(name, "operator") && slices.Contains(iterators, on.Type.Class())
-	}
-}
-
-var iterators = []string{"__normal_iterator", "__wrap_iter", "_List_iterator", "_List_const_iterator", "_Rb_tree_iterator", "_Rb_tree_const_iterator"}
-
 // OnlyReads reports whether one of [Function.Escapes] hands its variable on as a constant.
 func OnlyReads(use *ast.Node) bool {
 	return IsConstant(use.Var) || use.Parent.Op == "NoOp" && use.Parent.Type.IsConst() && !use.Type.IsPointer()
@@ -203,6 +176,9 @@ func (f *Function) At(at profile.Position, write bool, name string) (Access, boo
 	source := profile.SourceName(name)
 	// Any other name is one of LLVM's, and says nothing.
 	named := source == This.Name || f.byName[source] != nil
+	if !named && IsTemporary(name) {
+		return Access{Place: Temporary, Write: write}, true
+	}
 	var found []Access
 	for _, i := range f.byLine[at.Line] {
 		a := f.Accesses[i]
@@ -226,6 +202,16 @@ func (f *Function) At(at profile.Position, write bool, name string) (Access, boo
 		level = 0
 	}
 	return found[min(level, len(found)-1)], true
+}
+
+// IsTemporary reports whether the profiler's name is that of an object which clang made.
+func IsTemporary(name string) bool {
+	if strings.Count(name, "GEPRESULT_") > 1 {
+		return false // it only leads there
+	}
+	return slices.ContainsFunc([]string{"ref.tmp", "agg.tmp", "coerce", "tmp.coerce"}, func(stem string) bool {
+		return strings.HasPrefix(profile.BaseName(name), stem)
+	})
 }
 
 // Origin follows local pointers, references and iterators back to what they were set to.
@@ -258,70 +244,6 @@ func isHandle(v *ast.Var) bool {
 	return isReference(v) || v.Type.IsPointer() || strings.Contains(v.Type.Class(), "iterator")
 }
 
-// CallAt finds the expression, at a position, that calls the given function.
-func (f *Function) CallAt(at profile.Position, callee *ast.Function) *ast.Node {
-	offset := f.Syntax.File.Offset(at.Line, at.Column)
-	var best *ast.Node
-	for _, n := range f.Calls {
-		whole := n
-		if !n.IsCall() && n.Parent.Is("VarDecl", "CXXNewExpr") {
-			whole = n.Parent
-		}
-		if whole.Begin <= offset && offset < whole.End && Calls(n, callee) {
-			best = n // an inner call comes later
-		}
-	}
-	return best
-}
-
-// Calls reports whether n, one of [Function.Calls], names the callee.
-func Calls(n *ast.Node, callee *ast.Function) bool {
-	if n.IsCall() {
-		named := n.Callee().Func
-		// A header's static function is read once for each unit that includes it.
-		return named == callee || named != nil && named.File == callee.File && named.Begin == callee.Begin && named.Symbol == callee.Symbol
-	}
-	return n.Is("CXXConstructExpr", "CXXTemporaryObjectExpr") && callee.Name == callee.Class+"::"+callee.Class && n.Type.Class() == callee.Class
-}
-
-// Argument returns what a parameter of the callee, or [This], leads to in this call.
-func Argument(call *ast.Node, callee *ast.Function, param *ast.Var) Place {
-	if param == This {
-		return receiverPlace(call)
-	}
-	arguments := call.Kids
-	if call.IsCall() {
-		arguments = call.Args()
-	}
-	if call.Is("CXXOperatorCallExpr") && len(arguments) > len(callee.Params) {
-		arguments = arguments[1:]
-	}
-	if at := slices.Index(callee.Params, param); at >= 0 && at < len(arguments) {
-		return target(param, arguments[at])
-	}
-	return Place{}
-}
-
-func receiverPlace(call *ast.Node) Place {
-	if call.IsCall() {
-		_, p := receiver(call)
-		return p
-	}
-	user := call.Parent
-	for user.Wraps() && !user.Is("MaterializeTemporaryExpr") || user.IsCast() {
-		user = user.Parent
-	}
-	switch {
-	case user.Is("VarDecl"):
-		return Place{Root: user.Var}
-	case user.Is("CXXCtorInitializer"):
-		return Place{Root: This, Depth: 1}
-	case user.Is("CXXNewExpr"):
-		return Place{}
-	}
-	return Temporary
-}
-
 // Always reports whether n runs whenever the function does.
 func (f *Function) Always(n *ast.Node) bool {
 	if n == nil || n.Begin >= f.firstLeave {
@@ -335,9 +257,4 @@ func (f *Function) Always(n *ast.Node) bool {
 		}
 	}
 	return true
-}
-
-// Lines returns the first and the last line of a function's definition.
-func Lines(syntax *ast.Function) (first, last int) {
-	return syntax.File.Line(syntax.Begin), syntax.File.Line(syntax.Body.End - 1)
 }
