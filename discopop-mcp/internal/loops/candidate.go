@@ -122,13 +122,9 @@ func (a *Analysis) Variants(fileID, line int, pragma string) []string {
 	return variants
 }
 
-// light reports whether the loop has far more iterations than the loops within it have in each.
+// light reports whether the loop may have very many iterations, each with at most one level of loops.
 func (l *Loop) light() bool {
-	var inner int64
-	for _, child := range l.children {
-		inner += child.Iterations
-	}
-	return l.longest >= 64 && inner/max(l.Iterations, 1) < 64
+	return (l.trips == 0 || l.trips > 1000) && !slices.ContainsFunc(l.children, func(child *Loop) bool { return len(child.children) > 0 })
 }
 
 // fitsUnder reports whether outer's clauses also solve all that l needs.

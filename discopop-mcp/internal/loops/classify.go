@@ -11,6 +11,7 @@ import (
 // A finding is a blocker with the ways to solve it.
 type finding struct {
 	Blocker
+	site      access.Site
 	certainty certainty
 	// fixes are alternatives, the best first.
 	fixes []fix
@@ -27,7 +28,7 @@ func (q *inquiry) report(kind Kind, name string, at access.Site, c certainty, te
 		c = min(c, latent)
 		text += " That code did not run on the profiled input."
 	}
-	f := &finding{certainty: c, Blocker: Blocker{
+	f := &finding{site: at, certainty: c, Blocker: Blocker{
 		Kind: kind, Variable: name, FileID: at.Func.File.ID, Line: at.Line(), Text: text, Remedy: remedy, Proven: c == proven,
 	}}
 	q.findings = append(q.findings, f)

@@ -213,7 +213,7 @@ func (q *inquiry) compare(a, b *access.Access) (conflict, bool) {
 		case watched && c.kind() != profile.WAR && c.overlap.Distance%3 != 0 && c.overlap.Distance < q.loop.longest:
 			q.undecided = append(q.undecided, c.first.Name())
 			return c, false // the profiler would have seen it
-		case c.overlap.Exact && (always || !q.ran(a.Site) || !q.ran(b.Site)):
+		case c.overlap.Exact && (always || !q.ran(a.Site) || !q.ran(b.Site) || !watched && !byParity(a.Guard) && !byParity(b.Guard)):
 			c.certainty = latent
 		default:
 			c.certainty = doubted
@@ -221,7 +221,7 @@ func (q *inquiry) compare(a, b *access.Access) (conflict, bool) {
 	case access.Unknown:
 		write := c.first
 		switch {
-		case write.Update != "" && a.Update == b.Update && !write.Loose() && q.DataDependent(write.Ref):
+		case write.Update != "" && a.Update == b.Update && !write.Loose() && q.DataDependent(write.Ref) && (!watched || q.onlyUpdated(write)):
 			c.certainty = latent // a histogram, even if this input hit no bin twice
 		case !q.watched(write) && !q.onlyThroughCarriedScalar(write) || q.loop.longest < 2:
 			c.certainty = doubted
@@ -238,6 +238,21 @@ func (q *inquiry) compare(a, b *access.Access) (conflict, bool) {
 		c.certainty = doubted
 	}
 	return c, true
+}
+
+// byParity reports whether a condition may pick every other iteration, as in a red-black sweep.
+func byParity(g *access.Guard) bool {
+	for ; g != nil; g = g.Outer {
+		if g.Branch == nil || g.Branch.Parent.Kid(0).Any(func(n *ast.Node) bool { return n.IsOp("%", "&") }) {
+			return true
+		}
+	}
+	return false
+}
+
+// onlyUpdated reports whether the loop does nothing to an array but accumulate in it.
+func (q *inquiry) onlyUpdated(write *access.Access) bool {
+	return every(q.Accesses, func(a *access.Access) bool { return a.Update != "" || !a.Meets(write.Ref) })
 }
 
 // onlyThroughCarriedScalar reports whether a write's subscript is a cursor, which is a blocker of its own.

@@ -117,6 +117,9 @@ func (q *inquiry) allocated(v *ast.Var) string {
 	}) {
 		return ""
 	}
+	for count.Wraps() && count.Kid(-1).Begin > count.Begin || count.Is("ImplicitCastExpr") {
+		count = count.Kid(-1) // drops the parentheses that the source has, not those of a macro
+	}
 	return q.file.Source(count)
 }
 

@@ -12,7 +12,7 @@ import (
 
 // A clause is one variable in one of OpenMP's clauses.
 type clause struct {
-	kind     string // private, firstprivate, lastprivate, linear or reduction
+	kind     string // private, firstprivate, lastprivate, linear, reduction or if
 	modifier string // a reduction's operator
 	item     string
 }

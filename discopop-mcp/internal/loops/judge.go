@@ -122,7 +122,7 @@ func (c clause) name() string {
 // clauseText writes clauses, each after a space, with the variables of one kind together.
 func clauseText(clauses []clause) string {
 	var b strings.Builder
-	for _, kind := range []string{"private", "firstprivate", "lastprivate", "linear", "reduction"} {
+	for _, kind := range []string{"private", "firstprivate", "lastprivate", "linear", "reduction", "if"} {
 		var modifiers []string
 		items := map[string][]string{}
 		for _, c := range clauses {

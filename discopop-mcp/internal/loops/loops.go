@@ -23,12 +23,11 @@ import (
 const (
 	statesFile    = "profiler/stateID_to_callpath_mapping.txt"
 	positionsFile = "profiler/loopstate_positions.txt"
-	countersFile  = "profiler/loop_counter_output.txt"
 )
 
 // Files lists what Analyze reads in the .discopop directory, for a cache to watch.
 func Files() []string {
-	return []string{ast.DumpFile, statesFile, positionsFile, countersFile, profile.DynamicFile, profile.InstructionsFile}
+	return []string{ast.DumpFile, statesFile, positionsFile, profile.DynamicFile, profile.InstructionsFile}
 }
 
 // Input names a profile.
@@ -123,6 +122,7 @@ const (
 	Printing   Kind = "input_output"
 	Library    Kind = "library_state"
 	EarlyExit  Kind = "early_exit"
+	Switch     Kind = "switched_off_code"
 	Form       Kind = "loop_form"
 )
 

@@ -39,9 +39,10 @@ const (
 	sighted
 )
 
-func (s *study) inquire(l *Loop, in instance) *inquiry {
+// inquire finds all that is wrong with a bare pragma on a loop, leaving out the branches for which off holds.
+func (s *study) inquire(l *Loop, in instance, off func(*ast.Node) bool, result *Analysis) *inquiry {
 	q := &inquiry{
-		study: s, Body: access.Walk(in.fn, in.node, s.resolve), loop: l, file: in.fn.File, trace: s.run.trace(in.key),
+		study: s, Body: access.Walk(in.fn, in.node, s.resolve, off), loop: l, file: in.fn.File, trace: s.run.trace(in.key),
 		byLine: map[profile.Location][]*access.Access{}, observed: map[[2]*access.Access]sighting{}, order: map[*access.Access]int{},
 	}
 	q.seen = s.offsetsOf(q.trace.seen)
@@ -54,6 +55,13 @@ func (s *study) inquire(l *Loop, in instance) *inquiry {
 		}
 	}
 	q.leaves, q.enters = q.crossing(q.trace.leaving, true), q.crossing(q.trace.entering, false)
+	q.matchObservations(result)
+	q.checkForm()
+	q.checkEffects()
+	for _, g := range q.groups() {
+		q.classify(g)
+		q.addProvenCarriers(g, result)
+	}
 	return q
 }
 

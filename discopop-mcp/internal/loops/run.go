@@ -1,8 +1,6 @@
 package loops
 
 import (
-	"bufio"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,10 +16,8 @@ type run struct {
 	files        map[int]*ast.File
 	instructions *profile.Instructions
 	counts       map[profile.Location]profile.LoopRun
-	// bodies counts each loop's iterations; counts adds up the loops that share a line.
-	bodies   map[profile.Location][]int64
-	calls    map[profile.Location][]profile.Location
-	executed offsets
+	calls        map[profile.Location][]profile.Location
+	executed     offsets
 	// elements holds the reads that go through an array or pointer, rather than fetch the pointer.
 	elements map[uint32]bool
 	traces   map[loopKey]*trace
@@ -91,7 +87,7 @@ func readRun(dir string, program *ast.Program) (*run, error) {
 		files[f.ID] = f
 	}
 	r := &run{
-		files: files, counts: map[profile.Location]profile.LoopRun{}, bodies: map[profile.Location][]int64{},
+		files: files, counts: map[profile.Location]profile.LoopRun{},
 		calls: map[profile.Location][]profile.Location{}, traces: map[loopKey]*trace{}, elements: map[uint32]bool{},
 	}
 	states, executed := map[int]bool{}, map[uint32]bool{}
@@ -116,7 +112,6 @@ func readRun(dir string, program *ast.Program) (*run, error) {
 		executed[call.Instruction] = true
 	}
 	r.executed = r.offsetsOf(executed)
-	r.readBodies(dir)
 	tree, err := readPaths(dir, states)
 	if err != nil {
 		return nil, err
@@ -130,22 +125,6 @@ func readRun(dir string, program *ast.Program) (*run, error) {
 	}
 	t.settle()
 	return r, nil
-}
-
-// readBodies reads the optional counts that tell loops on one line apart.
-func (r *run) readBodies(dir string) {
-	f, err := os.Open(filepath.Join(dir, countersFile))
-	if err != nil {
-		return
-	}
-	defer f.Close()
-	for lines := bufio.NewScanner(f); lines.Scan(); {
-		var at profile.Location
-		var count int64
-		if _, err := fmt.Sscan(lines.Text(), &at.File, &at.Line, &count); err == nil {
-			r.bodies[at] = append(r.bodies[at], count)
-		}
-	}
 }
 
 func readPaths(dir string, wanted map[int]bool) (*callpath.Tree, error) {

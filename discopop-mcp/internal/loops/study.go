@@ -151,21 +151,10 @@ func (s *study) count(f *ast.File, sameLine []*ast.Node, rank int) (count profil
 		return count, s.executed.within(f, n.Body())
 	}
 	s.matched[at] = true
-	bodies := slices.Sorted(slices.Values(s.bodies[at]))
-	nest := len(sameLine) > 1 && len(bodies) == len(sameLine)
-	for i := 1; nest && i < len(sameLine); i++ {
-		nest = sameLine[i-1].Holds(sameLine[i])
-	}
-	if nest {
-		count.Total = bodies[rank]
-		for _, inner := range bodies[:len(bodies)-1] {
-			count.Entries -= inner
-		}
-		if rank > 0 {
-			count.Entries = bodies[rank-1]
-		}
-		count.Entries = max(count.Entries, 1)
-		count.Maximum = (count.Total + count.Entries - 1) / count.Entries
+	// The counts of a nest on one line are added up. Taking the outer loop to be entered once tells them apart.
+	if len(sameLine) == 2 && sameLine[0].Holds(sameLine[1]) && count.Entries > 1 {
+		outer := count.Entries - 1
+		count = []profile.LoopRun{{Total: outer, Entries: 1}, {Total: count.Total - outer, Entries: outer}}[rank]
 	}
 	count.Maximum = max(count.Maximum, count.Total/max(count.Entries, 1))
 	return count, count.Total > 0 || s.executed.within(f, n.Body())

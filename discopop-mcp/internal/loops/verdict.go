@@ -33,14 +33,7 @@ type plan struct {
 func (s *study) judge(l *Loop, result *Analysis) {
 	var worst *inquiry
 	for _, in := range s.instances[l] {
-		q := s.inquire(l, in)
-		q.matchObservations(result)
-		q.checkForm()
-		q.checkEffects()
-		for _, g := range q.groups() {
-			q.classify(g)
-			q.addProvenCarriers(g, result)
-		}
+		q := s.inquire(l, in, nil, result).withoutSwitchedOff(in, result)
 		if worst == nil || q.severity() > worst.severity() {
 			worst = q
 		}
@@ -143,12 +136,8 @@ func (q *inquiry) explainEffect(e access.Effect) {
 	name, where, c := code(e.Name), q.where(e.Site), q.certaintyOf(e.Site)
 	switch e.Kind {
 	case access.Output:
-		if !q.ran(e.Site) {
-			q.unseen = append(q.unseen, fmt.Sprintf("The output with %s on %s did not run; if it does, its order will vary.", name, where))
-			return
-		}
 		// Output under a condition may come from one iteration only.
-		if e.Guard != nil && e.Guard.Branch != nil && !q.executed.within(e.Guard.Func.File, e.Guard.Branch) {
+		if !q.ran(e.Site) || e.Guard != nil && e.Guard.Branch != nil && !q.executed.within(e.Guard.Func.File, e.Guard.Branch) {
 			c = doubted
 		} else if e.Guard != nil {
 			c = latent
@@ -184,7 +173,7 @@ func (q *inquiry) noteBlindSpots() {
 	var elsewhere, library, skipped []string
 	for _, a := range q.Accesses {
 		switch {
-		case !q.ran(a.Site) && a.Write && !a.Private():
+		case !q.ran(a.Site) && a.Write && !a.Private() && (a.Via == nil || !q.executed.within(q.file, a.Via)):
 			line := a.Line()
 			if a.Via != nil {
 				line = q.file.Line(a.Via.Begin)
@@ -209,7 +198,7 @@ func (q *inquiry) noteBlindSpots() {
 		library, q.undecided = nil, nil // the blockers say more
 	}
 	note("The profile does not see the writes of %s; only the arguments were checked.", library)
-	note("The writes on line %s did not run on the profiled input; only their source was checked.", skipped)
+	note("Some writes did not run on the profiled input, so only their source was checked: line %s.", skipped)
 	note("Whether iterations meet in %s depends on the data; on the profiled input they did not.", slices.DeleteFunc(q.undecided, func(name string) bool {
 		return slices.ContainsFunc(q.findings, func(f *finding) bool { return code(f.Variable) == name })
 	}))
@@ -273,7 +262,7 @@ func (q *inquiry) blockers() []Blocker {
 		switch {
 		case f.Kind == Temporary && len(f.fixes) > 0:
 			return 6
-		case len(f.fixes) > 0 && f.fixes[0].plain():
+		case len(f.fixes) > 0 && (f.fixes[0].plain() || !q.ran(f.site)):
 			return 5
 		case len(f.fixes) > 0:
 			return 2

@@ -20,6 +20,7 @@ type Resolver func(call *ast.Node, in *ast.Function) []*ast.Function
 type walker struct {
 	*Body
 	resolve Resolver
+	off     func(*ast.Node) bool
 	frame   *frame
 	guard   *Guard
 	inner   *Inner
@@ -60,12 +61,13 @@ type change struct {
 	old cell
 }
 
-// Walk describes one iteration of loop, a statement of fn.
-func Walk(fn *ast.Function, loop *ast.Node, resolve Resolver) *Body {
+// Walk describes one iteration of loop, a statement of fn. It leaves out the
+// branches for which off, if not nil, holds.
+func Walk(fn *ast.Function, loop *ast.Node, resolve Resolver, off func(branch *ast.Node) bool) *Body {
 	b := &Body{Func: fn, Loop: loop, Header: ParseHeader(loop), written: map[*ast.Var][]*Ref{}, assigned: map[cellKey]bool{}}
 	b.symbols = []*symbol{counterSymbol: {level: arbitrary}, rangeSymbol: {inner: true}}
 	w := &walker{
-		Body: b, resolve: resolve, frame: &frame{fn: fn, this: &Ref{Root: This}},
+		Body: b, resolve: resolve, off: off, frame: &frame{fn: fn, this: &Ref{Root: This}},
 		cells: map[cellKey]cell{}, fresh: map[*ast.Var]bool{}, aliases: map[*ast.Var]*Ref{},
 		interns: map[cellKey]int{}, updates: map[*ast.Node]string{},
 	}
@@ -258,7 +260,7 @@ func (w *walker) either(yes, no *ast.Node, walk func(*ast.Node) bool) (ends bool
 		if branch == nil {
 			continue
 		}
-		if fatal(branch) {
+		if fatal(branch) || w.off != nil && w.off(branch) {
 			jumps[i] = true
 			continue
 		}

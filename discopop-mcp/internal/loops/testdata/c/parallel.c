@@ -6,7 +6,7 @@
 #include <string.h>
 
 static double total, peak;
-static int bins[5];
+static int verbose, bins[5];
 static int *heap_bins;
 struct stats { double sum; int count; double cells[N]; };
 struct point { double x, y; };
@@ -86,6 +86,11 @@ static void independent(int n, double (*op)(double)) {
     a[i] = a[n - 1 - i];
     a[n - 1 - i] = t;
   }
+  for (int i = 0; i < n; i++) { // parallel if(!verbose)
+    a[i] *= 2;
+    if (verbose)
+      printf("%d\n", i);
+  }
   show("control", 0);
 }
 
@@ -124,6 +129,9 @@ static void nests(int n, int m) {
     for (j = i; j < i + 8; j++)
       a[j] += 1;
   for (int y = 0; y < n; y++) for (int x = 0; x < m; x++) grid[y][x] += x; // parallel
+  for (int plane = 0; plane < 3; plane++) // parallel private(j)
+    for (j = 0; j < m; j++)
+      grid[plane][j] = plane + j;
   show("nests", 0);
 }
 
