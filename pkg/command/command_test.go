@@ -159,6 +159,7 @@ func TestSetupVerifyRemove(t *testing.T) {
 	u.want(0, `command: ["calc" "--debug"]`, "", "--setup-all", "--debug", "-v")
 	u.want(0, "claude_code     yes        configured", "", "--status")
 	u.want(0, "opencode        no         none", "", "--status")
+	u.want(0, `was ["calc" "--debug"] and is now ["calc"]`, "", "--setup", "claude_code")
 	for _, id := range []string{"claude_code", "opencode", "codex"} {
 		u.want(0, "--verify "+id, "", "--setup", id, "--full-path")
 		u.want(0, "is up to date", "", "--setup", id, "--full-path")

@@ -54,6 +54,7 @@ func (c Client) Setup(s Server) (Change, error) {
 	if err != nil {
 		return Change{}, err
 	}
+	before := c.entry(doc).Command
 	for _, f := range fields {
 		if _, present := doc.get(f.path...); present && f.keep {
 			continue
@@ -62,7 +63,12 @@ func (c Client) Setup(s Server) (Change, error) {
 			return Change{}, err
 		}
 	}
-	if c.entry(doc).Disabled {
+	after := c.entry(doc)
+	// An option that was not given again is dropped, and must not go unnoticed.
+	if len(before) > 0 && !slices.Equal(before, after.Command) {
+		notes = append(notes, fmt.Sprintf("The command was %q and is now %q.", before, after.Command))
+	}
+	if after.Disabled {
 		notes = append(notes, "The entry is switched off in that file.")
 	}
 	changed, err := doc.save()
