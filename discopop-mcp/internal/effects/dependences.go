@@ -19,9 +19,6 @@ type Dependence struct {
 	Observed     bool
 }
 
-// DependenceFiles lists what [LoadDependences] is made from, for a [profile.Cache].
-var DependenceFiles = []string{profile.DynamicFile, profile.StaticFile, profile.InstructionsFile, profile.SyntaxFile, profile.FileMappingFile}
-
 // LoadDependences returns each dependence of a profile once, by sink, source, name and type.
 func LoadDependences(dir string, program *ast.Program) ([]Dependence, error) {
 	profiled, err := profile.LoadLineDependences(dir)
@@ -53,6 +50,16 @@ func LoadDependences(dir string, program *ast.Program) ([]Dependence, error) {
 		last.Members, last.Observed = sortedSet(append(last.Members, d.Members...)), last.Observed || d.Observed
 	}
 	return merged, nil
+}
+
+// At returns those of the sorted dependences whose sink is on a line.
+func At(all []Dependence, sink profile.Location) []Dependence {
+	start, _ := slices.BinarySearchFunc(all, sink, func(d Dependence, sink profile.Location) int { return d.Sink.Compare(sink) })
+	end := start
+	for end < len(all) && all[end].Sink == sink {
+		end++
+	}
+	return all[start:end]
 }
 
 func compareDependences(a, b Dependence) int {

@@ -13,12 +13,6 @@ import (
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/profile"
 )
 
-// Files lists what an [Index] is made from, for a [profile.Cache].
-var Files = []string{
-	profile.SideEffectsFile, profile.DynamicFile, profile.NodesFile, profile.InstructionsFile,
-	profile.StatesFile, profile.LoopStatesFile, profile.SyntaxFile, profile.FileMappingFile,
-}
-
 // Access says what is done to the data. The order is the rank.
 type Access uint8
 
@@ -93,7 +87,6 @@ type Index struct {
 	functions []*Function // by file and line
 	bySyntax  map[*ast.Function]*Function
 	byFile    map[int][]*Function
-	parsed    map[int]bool // the files whose syntax trees are at hand
 	// globals has the variables that are known only by name.
 	globals      map[string]*ast.Var
 	instructions *profile.Instructions
@@ -110,7 +103,7 @@ func Load(dir string, program *ast.Program) (*Index, error) {
 	}
 	x := &Index{
 		bySyntax: map[*ast.Function]*Function{}, byFile: map[int][]*Function{},
-		parsed: map[int]bool{}, globals: map[string]*ast.Var{}, results: map[*Function]*Result{},
+		globals: map[string]*ast.Var{}, results: map[*Function]*Result{},
 	}
 	if x.instructions, err = profile.LoadInstructions(dir); err != nil {
 		return nil, err

@@ -129,13 +129,13 @@ func (x *Index) attachSyntax(program *ast.Program) {
 		byName[functionKey{f.File, f.Name}] = f
 	}
 	for _, syntax := range program.Functions {
-		x.parsed[syntax.File.ID] = true
 		first, last := memory.Lines(syntax)
 		f := byName[functionKey{syntax.File.ID, profile.FunctionName(syntax.Symbol)}]
 		if syntax.Lambda && (f == nil || f.EndLine < first || f.StartLine > last) {
 			f = x.lambdaAt(syntax.File.ID, first, last) // the dump may number lambdas otherwise than the compiler
 		}
-		if f == nil {
+		// A source that was edited since no longer fits its tree.
+		if f == nil || !syntax.Body.EndsInMacro && !syntax.File.Spells(syntax.Body.End-1, "}") || f.EndLine < first || f.StartLine > last {
 			continue
 		}
 		x.bySyntax[syntax] = f

@@ -53,7 +53,7 @@ func unprofiledName(call *ast.Node) string {
 		return ""
 	case callee.Name == "operator=" && callee.Func != nil && callee.Func.Symbol != "" && strings.Contains(callee.Func.Type, "noexcept"):
 		return "" // the compiler's own for one of the project's structs, which counts as a write
-	case call.Is("CallExpr") && isPure(callee.Name) && call.Type != "void" && !strings.Contains(string(callee.Type), "char *"):
+	case call.Is("CallExpr") && isPure(callee.Name) && (callee.Func == nil || callee.Func.Body == nil) && call.Type != "void" && !strings.Contains(string(callee.Type), "char *"):
 		return "" // but not some logger's log
 	default:
 		return callee.Name

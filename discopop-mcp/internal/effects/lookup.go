@@ -38,6 +38,16 @@ func signatureOf(symbol, name string) signature {
 	return s
 }
 
+// special reports whether the compiler may have written the function: a constructor, destructor or assignment.
+func (s signature) special() bool {
+	if len(s.scopes) < 2 {
+		return false
+	}
+	name := strings.TrimPrefix(s.scopes[len(s.scopes)-1], "~")
+	class, _, _ := strings.Cut(s.scopes[len(s.scopes)-2], "<")
+	return name == class || name == "operator="
+}
+
 func parseSignature(text string) signature {
 	var s signature
 	if end := strings.LastIndexByte(text, ')'); end >= 0 && !strings.Contains(text[end:], "::") {

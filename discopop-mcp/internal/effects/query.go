@@ -272,7 +272,7 @@ func (q *query) addCode() {
 		}
 		r.PerformsFileIO = r.PerformsFileIO || f.facts.fileIO
 		r.UnprofiledCalls = append(r.UnprofiledCalls, f.facts.unprofiled...)
-		if !f.facts.known || !q.parsed[f.File] {
+		if !f.facts.known || f.body == nil && !f.parts.special() {
 			r.WithoutFacts = append(r.WithoutFacts, f.Name)
 		}
 		for _, ref := range f.facts.references {

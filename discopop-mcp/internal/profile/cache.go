@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 )
 
 // cachedDirectories bounds a cache: a daemon may see any number of projects.
@@ -21,6 +22,7 @@ type cacheEntry[T any] struct {
 	dir    string
 	mu     sync.Mutex // held while loading, so that concurrent callers load once
 	loaded bool
+	names  []string
 	stamps []os.FileInfo
 	value  T
 }
@@ -32,10 +34,7 @@ func (c *Cache[T]) Get(dir string, load func(dir string) (T, error), names ...st
 	entry.mu.Lock()
 	defer entry.mu.Unlock()
 	// Stamps are taken first, so that a file that changes during the load is read again next time.
-	stamps := make([]os.FileInfo, len(names))
-	for i, name := range names {
-		stamps[i], _ = os.Stat(filepath.Join(dir, name))
-	}
+	stamps := stampsOf(dir, names)
 	if entry.loaded && slices.EqualFunc(entry.stamps, stamps, sameStamp) {
 		return entry.value, nil
 	}
@@ -47,6 +46,39 @@ func (c *Cache[T]) Get(dir string, load func(dir string) (T, error), names ...st
 	}
 	entry.value, entry.stamps, entry.loaded = value, stamps, true
 	return value, nil
+}
+
+// clockSlack covers the coarse clock that file systems stamp files with.
+const clockSlack = 20 * time.Millisecond
+
+// Watch is [Cache.Get] for a value whose files are known only once it is loaded.
+// load returns their names, which may also be absolute. A Cache serves either Get or Watch.
+func (c *Cache[T]) Watch(dir string, load func() (T, []string, error)) (T, error) {
+	entry := c.entry(dir)
+	entry.mu.Lock()
+	defer entry.mu.Unlock()
+	if entry.loaded && slices.EqualFunc(entry.stamps, stampsOf(dir, entry.names), sameStamp) {
+		return entry.value, nil
+	}
+	started := time.Now().Add(-clockSlack)
+	value, names, err := load()
+	entry.value, entry.names, entry.stamps = value, names, stampsOf(dir, names)
+	// A file that changed about then may be newer than what was read of it.
+	entry.loaded = err == nil && !slices.ContainsFunc(entry.stamps, func(stamp os.FileInfo) bool {
+		return stamp != nil && stamp.ModTime().After(started) && stamp.ModTime().Before(time.Now().Add(clockSlack))
+	})
+	return value, err
+}
+
+func stampsOf(dir string, names []string) []os.FileInfo {
+	stamps := make([]os.FileInfo, len(names))
+	for i, name := range names {
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(dir, name)
+		}
+		stamps[i], _ = os.Stat(name) // nil stands for a missing file
+	}
+	return stamps
 }
 
 func (c *Cache[T]) entry(dir string) *cacheEntry[T] {

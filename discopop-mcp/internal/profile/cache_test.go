@@ -56,3 +56,31 @@ func TestCacheKeepsNoErrorAndFewDirectories(t *testing.T) {
 		t.Errorf("loaded %q, want %q: only the least recently used is dropped", loaded, want)
 	}
 }
+
+func TestWatchFollowsTheFilesThatItIsGiven(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "a")
+	var cache Cache[int]
+	loads := 0
+	settle := func() { _ = os.Chtimes(path, time.Time{}, time.Unix(1e9+int64(loads), 0)) }
+	for _, step := range []struct {
+		what           string
+		before, during func()
+		want           int
+	}{
+		{"first use", func() { write(t, path, "x"); settle() }, func() {}, 1},
+		{"unchanged", func() {}, func() {}, 1},
+		{"changed, and again while it is read", settle, func() { write(t, path, "y") }, 2},
+		{"so read once more", func() {}, func() {}, 3},
+	} {
+		step.before()
+		got, _ := cache.Watch(dir, func() (int, []string, error) {
+			loads++
+			step.during()
+			return loads, []string{path}, nil
+		})
+		if got != step.want {
+			t.Errorf("%s: got load %d, want %d", step.what, got, step.want)
+		}
+	}
+}

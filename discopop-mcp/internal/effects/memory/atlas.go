@@ -42,7 +42,7 @@ func (a *Atlas) At(at profile.Position, write bool, name string) (Access, bool) 
 
 // Lines returns the first and the last line of a function's definition.
 func Lines(syntax *ast.Function) (first, last int) {
-	return syntax.File.Line(syntax.Begin), syntax.File.Line(syntax.Body.End - 1)
+	return syntax.File.Line(syntax.Start), syntax.File.Line(syntax.Body.End - 1)
 }
 
 // Holds reports whether the code at a position of its file is the function's.
