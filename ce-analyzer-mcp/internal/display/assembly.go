@@ -9,7 +9,8 @@ import (
 )
 
 // Assembly filters GNU assembler text, in which the work directory is spelled backend.WorkDir.
-func Assembly(raw string, filters backend.Filters) []backend.Line {
+// cxxfilt is asked to demangle the few symbols that our library gets wrong; it may return nil.
+func Assembly(raw string, filters backend.Filters, cxxfilt func(symbols []string) []string) []backend.Line {
 	statements := readStatements(raw, filters)
 	w := writer{filters: filters, files: fileTable{}, used: usedSymbols(statements, filters), defined: map[string]bool{}}
 	for _, s := range statements {
@@ -26,6 +27,9 @@ func Assembly(raw string, filters backend.Filters) []backend.Line {
 		statements = statements[end:]
 	}
 	names := demangler{}
+	if filters.Demangle {
+		names.learnHardSymbols(w.lines, cxxfilt)
+	}
 	for i := range w.lines {
 		w.spell(&w.lines[i], names)
 	}
@@ -41,7 +45,7 @@ func readStatements(raw string, filters backend.Filters) []statement {
 		s := classify(strings.TrimRight(line, "\r\n"))
 		if s.endsBlock() {
 			inDebugSection = filters.Directives && filters.Labels && filters.CommentOnly && strings.HasPrefix(s.rest, ".debug_")
-		} else if inDebugSection && !s.is(".file") && s.kind != blank {
+		} else if inDebugSection && !s.is(".file", ".weak", ".globl") && s.kind != blank {
 			continue
 		}
 		statements = append(statements, s)
@@ -116,11 +120,13 @@ func (w *writer) writeBlock(block []statement) {
 		case comment:
 			keep = !w.filters.CommentOnly
 		case label, assignment:
-			bare := s.kind == label && s.rest == "" || s.rest == "= ."
-			keep = w.used[s.name] || !bare || !w.filters.Labels
-			w.defined[s.name] = keep
-			if !strings.HasPrefix(strings.TrimSpace(s.text), ".set") {
-				underLabel = keep
+			matters := w.used[s.name] || s.rest != "" && s.rest != "= ."
+			if keep = matters || !w.filters.Labels; matters {
+				w.defined[s.name] = true
+			}
+			// Data shows only under a label that matters, even where all labels show.
+			if s.kind == label && (matters || !keep) {
+				underLabel = matters
 			}
 		case data:
 			keep = underLabel || !w.filters.Directives
@@ -151,10 +157,14 @@ func (w *writer) withoutLibraryCode(block []statement) []statement {
 	if first < 0 {
 		return block
 	}
+	// It starts at its name or, where it goes on after a jump table, at a local label.
+	start := first
 	for i := first - 1; i >= 0; i-- {
-		if block[i].kind == label && !strings.HasPrefix(block[i].name, ".") {
-			return block[:i]
+		if block[i].kind == label {
+			if start = i; !strings.HasPrefix(block[i].name, ".") {
+				break
+			}
 		}
 	}
-	return block[:first]
+	return block[:start]
 }

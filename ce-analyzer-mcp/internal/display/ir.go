@@ -38,10 +38,11 @@ func IR(raw string, filters IRFilters) []string {
 		}
 	}
 	var lines []string
+	names := demangler{}
 	for line := range strings.Lines(raw) {
 		line, keep := applyRules(rules, backend.CleanText(strings.TrimSuffix(line, "\n")))
-		if filters.Demangle && !strings.Contains(line, ` c"`) {
-			line = DemangleText(line)
+		if syntax, _, _ := strings.Cut(line, ` c"`); filters.Demangle && strings.Contains(syntax, "_Z") {
+			line = mangledName().ReplaceAllStringFunc(syntax, names.label) + line[len(syntax):]
 		}
 		if keep && (line != "" || len(lines) > 0 && lines[len(lines)-1] != "") {
 			lines = append(lines, line)

@@ -1,7 +1,9 @@
 package display
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -22,12 +24,17 @@ func (w *writer) spell(line *backend.Line, names demangler) {
 	}
 	var out strings.Builder
 	copied := 0
-	isUse := strings.HasPrefix(text, " ") && !strings.HasPrefix(strings.TrimSpace(text), ".set")
+	// An alias of a function that a filter removed keeps its target mangled, and so stays shorter.
+	isUse, isAlias := strings.HasPrefix(text, " "), strings.HasPrefix(strings.TrimLeft(text, " "), ".set ")
 	mnemonicAt, commentAt := len(text)-len(strings.TrimLeft(text, " ")), strings.IndexAny(text+"#", "#;")
 	for at, symbol := range symbolsIn(text) {
 		name := symbol
-		if w.filters.Demangle {
+		if w.filters.Demangle && (!isAlias || w.defined[symbol]) {
 			name = names.label(symbol)
+			// Compiler Explorer names no kind of constructor before a relocation such as @PLT.
+			if strings.HasPrefix(text[at+len(symbol):], "@") && strings.HasSuffix(name, "structor]") {
+				name = name[:strings.LastIndex(name, " [")]
+			}
 		}
 		out.WriteString(text[copied:at])
 		if copied = at + len(symbol); isUse && at > mnemonicAt && at < commentAt && w.defined[symbol] {
@@ -66,15 +73,42 @@ func (d demangler) label(symbol string) string {
 	if !strings.HasPrefix(symbol, "_Z") {
 		return symbol
 	}
-	name, known := d[symbol]
-	if !known {
-		name = listing.Demangle(symbol)
-		if match := specialMember().FindStringSubmatch(symbol); match != nil {
-			name += " [" + specialKinds[match[1]+match[2]] + "]"
-		}
-		d[symbol] = name
+	if d[symbol] == "" {
+		d.learn(symbol, listing.Demangle(symbol))
 	}
-	return name
+	return d[symbol]
+}
+
+func (d demangler) learn(symbol, name string) {
+	if match := specialMember().FindStringSubmatch(symbol); match != nil {
+		name += " [" + specialKinds[match[1]+match[2]] + "]"
+	}
+	d[symbol] = name
+}
+
+// ianlancetaylor/demangle miscounts back-references after clang's spelling of
+// "trait<T>::value", and then prints the wrong parameter types.
+var hardSymbol = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^_Z.*sr\d.*S[0-9A-Z]*_`) })
+
+func (d demangler) learnHardSymbols(lines []backend.Line, cxxfilt func([]string) []string) {
+	hard := map[string]bool{}
+	for _, line := range lines {
+		if !strings.Contains(line.Text, "sr") {
+			continue
+		}
+		for _, symbol := range symbolsIn(line.Text) {
+			if hardSymbol().MatchString(symbol) {
+				hard[symbol] = true
+			}
+		}
+	}
+	if symbols := slices.Sorted(maps.Keys(hard)); len(symbols) > 0 {
+		if names := cxxfilt(symbols); len(names) == len(symbols) {
+			for i, name := range names {
+				d.learn(symbols[i], name)
+			}
+		}
+	}
 }
 
 var mangledName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b_Z[\w$]+(\.[\w$]+)*`) })

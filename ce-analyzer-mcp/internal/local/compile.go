@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/backend"
 	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/display"
@@ -124,7 +126,7 @@ func (j job) compile(ctx context.Context) (*backend.Result, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		result.Assembly = j.filter(raw)
+		result.Assembly = j.filter(ctx, raw)
 	}
 	// A compiler that has nothing to say writes no file.
 	if text, err := j.read(remarksFile); err == nil {
@@ -139,9 +141,9 @@ func (j job) compile(ctx context.Context) (*backend.Result, error) {
 	return result, err
 }
 
-func (j job) filter(raw string) []backend.Line {
+func (j job) filter(ctx context.Context, raw string) []backend.Line {
 	if !display.IsIR(raw) {
-		return display.Assembly(raw, j.Filters)
+		return display.Assembly(raw, j.Filters, func(symbols []string) []string { return j.demangle(ctx, symbols) })
 	}
 	var lines []backend.Line
 	f := j.Filters
@@ -149,6 +151,24 @@ func (j job) filter(raw string) []backend.Line {
 		lines = append(lines, backend.Line{Text: text})
 	}
 	return lines
+}
+
+// demangle returns nil if binutils' c++filt is missing or fails.
+func (j job) demangle(ctx context.Context, symbols []string) []string {
+	const symbolsFile = outputDir + "symbols"
+	demangler := j.backend.machine().demangler
+	if demangler == nil || os.WriteFile(j.path(symbolsFile), []byte(strings.Join(symbols, "\n")), 0o600) != nil {
+		return nil
+	}
+	ran, err := j.execute(ctx, demangler, "@"+symbolsFile)
+	if err != nil || ran.exitCode != 0 {
+		return nil
+	}
+	names := make([]string, len(ran.output))
+	for i, line := range ran.output {
+		names[i] = line.Text
+	}
+	return names
 }
 
 func (j job) addIR(ctx context.Context, result *backend.Result) error {

@@ -27,6 +27,7 @@ const (
 	clangTidy = "clang-tidy"
 	llvmMCA   = "llvm-mca"
 	iwyu      = "include-what-you-use"
+	cxxfilt   = "c++filt"
 )
 
 var (
@@ -80,7 +81,10 @@ func (p *program) policy() confine.Policy {
 }
 
 // machine holds the programs, the newest of each kind first.
-type machine struct{ compilers, tools []*program }
+type machine struct {
+	compilers, tools []*program
+	demangler        *program
+}
 
 func find(programs []*program, id string) *program {
 	if i := slices.IndexFunc(programs, func(p *program) bool { return p.id == id }); i >= 0 {
@@ -105,6 +109,8 @@ func discover(searchPath string) *machine {
 		digits := strings.ReplaceAll(p.version, ".", "")
 		switch {
 		case p.version == "":
+		case p.kind == cxxfilt:
+			m.demangler = cmp.Or(m.demangler, p)
 		case p.kind == gcc:
 			p.id, m.compilers = "g"+digits, append(m.compilers, p)
 		case p.kind == clang:
@@ -127,7 +133,7 @@ func candidates(searchPath string) []*program {
 		more, _ := filepath.Glob(pattern)
 		dirs = append(dirs, more...)
 	}
-	kinds := map[string]string{"g++": gcc, "clang++": clang, clangTidy: clangTidy, llvmMCA: llvmMCA, iwyu: iwyu}
+	kinds := map[string]string{"g++": gcc, "clang++": clang, clangTidy: clangTidy, llvmMCA: llvmMCA, iwyu: iwyu, cxxfilt: cxxfilt}
 	var found []*program
 	for i, dir := range dirs {
 		if !filepath.IsAbs(dir) || slices.Contains(dirs[:i], dir) {

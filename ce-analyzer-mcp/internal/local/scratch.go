@@ -130,5 +130,5 @@ func (e *execution) add(stream, text string) {
 }
 
 var mainFileMention = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(^|\s)(?:` + backend.WorkDir + `/)?` + regexp.QuoteMeta(backend.MainFile) + `(:| |\.$)`)
+	return regexp.MustCompile(`(^|[\s(])(?:` + backend.WorkDir + `/)?` + regexp.QuoteMeta(backend.MainFile) + `(:| |\.$)`)
 })

@@ -58,17 +58,21 @@ func Remarks(records []backend.Remark, pass string) []Remark {
 			remarks = append(remarks, r)
 		}
 	}
-	seen := make(map[Remark]bool, len(remarks))
-	remarks = slices.DeleteFunc(remarks, func(r Remark) bool {
-		repeated := seen[r]
-		seen[r] = true
-		return repeated
-	})
+	remarks = withoutRepeats(remarks)
 	slices.SortStableFunc(remarks, func(a, b Remark) int {
 		x, y := cmp.Or(a.Loop, a.Source), cmp.Or(b.Loop, b.Source)
 		return cmp.Or(strings.Compare(x.File, y.File), x.Line-y.Line)
 	})
 	return remarks
+}
+
+func withoutRepeats(remarks []Remark) []Remark {
+	seen := make(map[Remark]bool, len(remarks))
+	return slices.DeleteFunc(remarks, func(r Remark) bool {
+		repeated := seen[r]
+		seen[r] = true
+		return repeated
+	})
 }
 
 // attachReasons ties each failure to vectorize a loop to its reasons: clang
@@ -87,7 +91,7 @@ func attachReasons(records []backend.Remark) []Remark {
 			for i := len(remarks) - 1; i >= 0 && remarks[i].Pass == vectorizer && remarks[i].Kind == backend.Analysis; i-- {
 				remarks[i].Loop = r.Source
 			}
-		case r.Pass == "" && r.Text == "couldn't vectorize loop":
+		case r.Pass == "" && r.Text == gccFailure:
 			r.Pass, r.Loop, awaitingReason = vectorizer, r.Source, r.Source
 		case r.Pass == "" && r.Kind == backend.Missed && awaitingReason.Line > 0:
 			r.Pass, r.Loop, awaitingReason = vectorizer, awaitingReason, backend.Location{}

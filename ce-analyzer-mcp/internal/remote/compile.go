@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/url"
+	"strings"
 
 	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/backend"
 	"github.com/cppmcp/cpp-mcp/pkg/fault"
@@ -159,5 +160,26 @@ func (c *Client) Compile(ctx context.Context, request backend.Request) (*backend
 	} else if err != nil {
 		return nil, err
 	}
-	return x.decodeResult(body)
+	result, err := x.decodeResult(body)
+	if err == nil {
+		mendFrameNames(result.StackUsage, request.Source)
+	}
+	return result, err
+}
+
+// mendFrameNames undoes a fault of Compiler Explorer, which cuts gcc's names at
+// their last colon: "f(std::string)" arrives as "string)". The source line has the name.
+func mendFrameNames(frames []backend.Frame, source string) {
+	if len(frames) == 0 {
+		return
+	}
+	lines := strings.Split(source, "\n")
+	for i, frame := range frames {
+		name, line := frame.Function, frame.Source.MainLine()
+		cut := strings.Count(name, ")") > strings.Count(name, "(") || strings.Count(name, "]") > strings.Count(name, "[")
+		if cut && line > 0 && line <= len(lines) {
+			head, _, _ := strings.Cut(lines[line-1], "{")
+			frames[i].Function = strings.TrimSpace(backend.CleanText(head))
+		}
+	}
 }

@@ -125,7 +125,11 @@ func (s *service) compile(ctx context.Context, in compileInput) (out compileOutp
 	if !request.SkipAssembly && len(result.Assembly) > 0 {
 		out.AssemblyLineCount, out.AssemblySHA256 = len(result.Assembly), new(listing.Hash(listing.Texts(result.Assembly)))
 	}
-	shown := out.narrow(in, result)
+	shown := selection{Result: *result}
+	if shown.remarks, err = s.remarks(ctx, request, result, in.OptimizationPass); err != nil {
+		return out, err
+	}
+	out.narrow(in, &shown)
 	out.addSections(in, request, shown)
 	return out, nil
 }
@@ -152,11 +156,26 @@ type selection struct {
 	remarks []notes.Remark
 }
 
-func (out *compileOutput) narrow(in compileInput, result *backend.Result) selection {
-	shown := selection{Result: *result, remarks: notes.Remarks(result.Remarks, in.OptimizationPass)}
+// remarks compiles once more if gcc's reason for not vectorizing a loop is not the real one.
+func (s *service) remarks(ctx context.Context, request backend.Request, result *backend.Result, pass string) ([]notes.Remark, error) {
+	remarks := notes.Remarks(result.Remarks, pass)
+	if !slices.ContainsFunc(remarks, notes.Remark.HidesReason) {
+		return remarks, nil
+	}
+	again := backend.Request{Configuration: request.Configuration, Source: request.Source, Files: request.Files, SkipAssembly: true}
+	again.Arguments = slices.Concat(request.Arguments, notes.GCCReasonFlags)
+	internals, err := s.backend.Compile(ctx, again)
+	if err != nil {
+		return remarks, ctx.Err() // The first answer stands without it.
+	}
+	return notes.WithGCCReasons(remarks, internals.Diagnostics), nil
+}
+
+func (out *compileOutput) narrow(in compileInput, shown *selection) {
+	result := &shown.Result
 	var keep func(backend.Location) bool
 	if in.Function != "" && len(result.Assembly) > 0 {
-		keep = out.focus(in, &shown).Covers
+		keep = out.focus(in, shown).Covers
 	}
 	if in.OptimizationLine > 0 && !in.wantsAssembly() {
 		keep = func(at backend.Location) bool { return at.MainLine() == in.OptimizationLine }
@@ -172,7 +191,9 @@ func (out *compileOutput) narrow(in compileInput, result *backend.Result) select
 			out.warn(warning("no_matching_remarks", "%s", notes.WhyNoneMatch(all, in.remarkFilter())))
 		}
 	}
-	return shown
+	if slices.ContainsFunc(shown.remarks, notes.Remark.BlamesCost) {
+		out.warn(warning("cheap_cost_model", "Below -O3 gcc vectorizes only loops that need no remainder loop or run-time check. Try -O3 or -fvect-cost-model=dynamic."))
+	}
 }
 
 func (out *compileOutput) focus(in compileInput, shown *selection) *listing.Focus {
