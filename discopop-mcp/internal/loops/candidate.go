@@ -42,6 +42,7 @@ func (q *inquiry) writeCandidates() []Candidate {
 		var ok bool
 		if c.Edits, ok = q.edits(c.Pragma, fixes); ok && differs {
 			candidates = append(candidates, c)
+			q.loop.onlyClauses, q.loop.clauses = !slices.ContainsFunc(fixes, func(f fix) bool { return !f.plain() }), clauses
 			q.loop.contended = q.loop.contended || alternative == 0 && (atomic || slices.ContainsFunc(fixes, func(f fix) bool { return f.bulky }))
 		}
 	}
@@ -63,9 +64,12 @@ func (a *Analysis) Candidates(suggestions []Suggestion) []Candidate {
 	for _, s := range suggestions {
 		if l := a.At(s.FileID, s.Line); l != nil {
 			j, complete := a.judge(s)
-			same := j.Status == NotRefuted && len(l.candidates) == 1 && len(l.candidates[0].Edits) == 1 && j.Pragma == l.Pragma
-			served[l] = served[l] || complete || same
-			reasons[l] = "DiscoPoP's suggestion falls short: " + j.Reason
+			same := j.Status == NotRefuted && len(l.candidates) == 1 && l.onlyClauses &&
+				!slices.ContainsFunc(l.clauses, func(c clause) bool { return !slices.Contains(s.clauses(), c) })
+			served[l] = served[l] || (complete || same) && s.Collapse <= 1
+			if j.Reason != "" {
+				reasons[l] = "DiscoPoP's suggestion falls short. " + j.Reason
+			}
 		}
 	}
 	covered := map[*Loop]bool{}

@@ -19,6 +19,8 @@ type finding struct {
 	rejected bool
 	// lostIfPrivate tells that the profile saw the variable's value used after the loop.
 	lostIfPrivate bool
+	// sometimes tells that the last iteration may not set the variable.
+	sometimes bool
 	// mayReduce marks a chain through other variables, which might be a sum after all.
 	mayReduce bool
 }
@@ -100,7 +102,11 @@ func (g *group) flow() (best conflict) {
 // classifySingle handles a scalar, or any one place that all iterations use.
 func (q *inquiry) classifySingle(g *group) {
 	w := g.write
-	exposed := find(g.members, func(a *access.Access) bool { return !a.Write && !a.Covered })
+	exposed := find(g.members, func(a *access.Access) bool {
+		// A read of the whole struct follows a write of this field.
+		whole := len(a.Path) < len(w.Path) && q.order[w] < q.order[a] && w.In == nil && w.Guard == nil
+		return !a.Write && !a.Covered && !whole
+	})
 	flow := g.flow()
 	switch {
 	case exposed == nil:
@@ -112,8 +118,11 @@ func (q *inquiry) classifySingle(g *group) {
 		q.chain(g, flow.second, min(flow.certainty, latent))
 		return
 	case !q.watched(w) || !q.watched(exposed) || q.enters[exposed] && len(w.Path) == 0 && !w.Root.Type.IsArray():
+		// Perhaps the write does always come first: a trial of a private copy will tell.
 		q.chain(g, exposed, doubted)
-		return
+		if len(q.findings[len(q.findings)-1].fixes) > 0 {
+			return
+		}
 	}
 	if constant := w.Constant; constant != "" && every(g.members, func(a *access.Access) bool { return a.Constant == constant }) {
 		if op := flagOperators[constant]; op != "" && w.Guard != nil && w.Node.Type.IsInteger() {

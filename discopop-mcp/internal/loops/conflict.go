@@ -201,6 +201,9 @@ func (q *inquiry) compare(a, b *access.Access) (conflict, bool) {
 	watched := q.watched(a) && q.watched(b) && q.loop.longest > 1
 	switch c.overlap.Kind {
 	case access.Same:
+		if g := q.singleIteration(a.Guard); g != nil && g == q.singleIteration(b.Guard) {
+			return c, false
+		}
 		c.certainty = latent
 		if q.loop.longest > 1 && c.first.Guard == nil && c.overlap.Exact && (b.Guard == nil || !b.Write) && q.innerLoopsRan(c.first) {
 			c.certainty = proven
@@ -238,6 +241,19 @@ func (q *inquiry) compare(a, b *access.Access) (conflict, bool) {
 		c.certainty = doubted
 	}
 	return c, true
+}
+
+// singleIteration returns the guard, if any, that lets only one iteration pass, as i == n-1 does.
+func (q *inquiry) singleIteration(g *access.Guard) *access.Guard {
+	for ; g != nil; g = g.Outer {
+		if g.Branch == nil || !g.Branch.Parent.Is("IfStmt") || g.Branch.Parent.Kid(1) != g.Branch || q.Header.Counter == nil {
+			continue
+		}
+		if cond := g.Branch.Parent.Kid(0).Bare(); cond.IsOp("==") && cond.Kid(0).Variable() == q.Header.Counter && q.validBefore(cond.Kid(1)) {
+			return g
+		}
+	}
+	return nil
 }
 
 // byParity reports whether a condition may pick every other iteration, as in a red-black sweep.

@@ -173,6 +173,7 @@ func (q *inquiry) edits(pragma string, fixes []fix) ([]Edit, bool) {
 	for _, f := range fixes {
 		before, after, splices = append(before, f.before...), append(after, f.after...), append(splices, f.splices...)
 	}
+	before = slices.Compact(before) // the fields of one object share a declaration
 	if len(before) > 0 && !q.Loop.Parent.Is("CompoundStmt") {
 		before, after = append([]string{"{"}, before...), append(after, "}")
 	}

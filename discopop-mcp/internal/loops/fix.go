@@ -41,6 +41,9 @@ func (q *inquiry) clauseName(g *group) (name string, variable *ast.Var, rest []a
 	if w.Fresh || slices.ContainsFunc(g.all, func(a *access.Access) bool { return a.Remote }) {
 		return "", nil, nil
 	}
+	if w.Root != access.This && (w.Root.ThreadLocal || !q.inScope(w.Root)) {
+		return "", nil, nil
+	}
 	if w.Root != access.This {
 		return w.Root.Name, w.Root, w.Path
 	}
@@ -63,7 +66,9 @@ func (q *inquiry) clauseName(g *group) (name string, variable *ast.Var, rest []a
 func (q *inquiry) reduce(g *group, op string, single bool) {
 	w := find(g.members, isWrite)
 	var fixes []fix
-	if w.Node.Type.IsNumber() {
+	if f, ok := q.objectSum(g); ok && single {
+		fixes = append(fixes, f)
+	} else if w.Node.Type.IsNumber() && !w.Root.ThreadLocal {
 		if f, ok := q.singleReduction(g, op); ok && single {
 			fixes = append(fixes, f)
 		} else if f, ok := q.arrayReduction(g, op); ok && !single {
@@ -95,6 +100,25 @@ func (q *inquiry) singleReduction(g *group, op string) (fix, bool) {
 	var ok bool
 	f.splices, ok = q.rename(target, local)
 	return f, ok
+}
+
+// objectSum declares a reduction for an object that the loop only adds its like to, such as a complex number.
+func (q *inquiry) objectSum(g *group) (fix, bool) {
+	name, variable, _ := q.clauseName(g)
+	if name == "" || variable.Type.IsReference() || variable.Field || !every(q.Accesses, func(a *access.Access) bool {
+		call := cmp.Or(a.Via, a.Assignment, a.Node.Parent)
+		return a.Root != variable || call.Is("CXXOperatorCallExpr") && call.Callee().Name == "operator+=" && a.Update == "+" &&
+			call.Kid(1).Variable() == variable && call.Kid(2) != nil && (call.Kid(2).Type.Class() == variable.Type.Class() || a.Via == nil)
+	}) {
+		return fix{}, false
+	}
+	if q.sums[variable] == "" {
+		q.sums[variable] = q.newName(name, "sum")
+	}
+	id := q.sums[variable]
+	f := byClause("reduction", id, name)
+	f.before = []string{fmt.Sprintf("#pragma omp declare reduction(%s : decltype(%s) : omp_out += omp_in) initializer(omp_priv = {})", id, name)}
+	return f, true
 }
 
 func (q *inquiry) arrayReduction(g *group, op string) (fix, bool) {
@@ -183,6 +207,9 @@ func (q *inquiry) atomicUpdates(g *group) (fix, bool) {
 // privatizeSingle reports a value that each iteration sets before it uses it.
 func (q *inquiry) privatizeSingle(g *group) {
 	live, seen := q.liveAfter(g)
+	if g.write.Root.ThreadLocal && !live {
+		return
+	}
 	always := slices.ContainsFunc(g.members, func(a *access.Access) bool { return a.Write && q.AlwaysAssigned(a) })
 	name, variable, rest := q.clauseName(g)
 	var fixes []fix
@@ -201,7 +228,7 @@ func (q *inquiry) privatizeSingle(g *group) {
 		fixes = append(fixes, byClause("firstprivate", "", name))
 	}
 	f := q.explainTemporary(g, live, always, fixes)
-	f.fixes, f.lostIfPrivate = fixes, seen
+	f.fixes, f.lostIfPrivate, f.sometimes = fixes, seen, !always
 }
 
 // keepsLastIndex reports whether the loop only stores its rising counter in a
@@ -252,6 +279,9 @@ func (q *inquiry) sameRange(w, r *access.Access) bool {
 // privatizeBuffer reports an array or container that each iteration fills and then uses.
 func (q *inquiry) privatizeBuffer(g *group) {
 	live, seen := q.liveAfter(g)
+	if g.write.Root.ThreadLocal && !live {
+		return
+	}
 	name, variable, rest := q.clauseName(g)
 	var fixes []fix
 	switch {

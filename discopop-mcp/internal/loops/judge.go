@@ -53,7 +53,7 @@ type need struct {
 	name, text               string
 	certainty                certainty
 	clauses                  []clause // that solve it, if clauses alone do
-	lostIfPrivate, mayReduce bool
+	lostIfPrivate, sometimes, mayReduce bool
 	// copyable tells that a private copy of the variable would end the conflict.
 	copyable bool
 }
@@ -73,7 +73,7 @@ func (q *inquiry) keepForJudging() {
 	}
 	for _, f := range q.findings {
 		n := need{
-			name: f.Variable, text: f.Text, certainty: f.certainty, lostIfPrivate: f.lostIfPrivate, mayReduce: f.mayReduce,
+			name: f.Variable, text: f.Text, certainty: f.certainty, lostIfPrivate: f.lostIfPrivate, sometimes: f.sometimes, mayReduce: f.mayReduce,
 			copyable: f.Kind == Temporary || f.Kind == Scratch || f.Kind == LastValue,
 		}
 		if len(f.fixes) > 0 && f.fixes[0].plain() {
@@ -179,6 +179,9 @@ func (a *Analysis) Judge(s Suggestion) Judgement {
 func (a *Analysis) judge(s Suggestion) (j Judgement, complete bool) {
 	clauses := s.clauses()
 	l := a.At(s.FileID, s.Line)
+	if l != nil && l.names == nil {
+		l = nil // not analysed
+	}
 	if l != nil {
 		clauses = slices.DeleteFunc(clauses, l.needless)
 	}
@@ -190,10 +193,15 @@ func (a *Analysis) judge(s Suggestion) (j Judgement, complete bool) {
 	if l == nil {
 		return j, false
 	}
-	reason, c := l.shortfall(clauses)
-	for inner, level := l.nested, 1; inner != nil && level < s.Collapse && c < proven; inner, level = inner.nested, level+1 {
-		if innerReason, innerCertainty := inner.shortfall(append(clauses, clause{"private", "", inner.counter})); innerCertainty > c {
-			reason, c = innerReason, innerCertainty
+	nest, implied := []*Loop{l}, slices.Clone(clauses)
+	for inner := l.first; inner != nil && len(nest) < s.Collapse; inner = inner.first {
+		nest, implied = append(nest, inner), append(implied, clause{"private", "", inner.counter})
+	}
+	var reason string
+	var c certainty
+	for _, level := range nest {
+		if text, found := level.shortfall(implied); found > c {
+			reason, c = text, found
 		}
 	}
 	switch refusal := l.refuses(clauses); {
@@ -261,6 +269,8 @@ func (l *Loop) shortfall(clauses []clause) (reason string, worst certainty) {
 		_, last := has(n.name, "lastprivate")
 		switch {
 		case len(n.clauses) > 0 && len(missing) == 0:
+		case copied && n.sometimes && n.lostIfPrivate:
+			fault(proven, n.text) // OpenMP leaves the value unspecified, whatever a trial shows
 		case reduced && len(n.clauses) > 0 && n.clauses[0].kind == "reduction":
 			c := n.certainty
 			if want := n.clauses[0].modifier; want == "||" || want == "&&" {

@@ -164,6 +164,9 @@ func TestDamageNeverPanics(t *testing.T) {
 			}
 			if a, err := loops.Analyze(in); err == nil {
 				a.Candidates(nil)
+				if slices.ContainsFunc(a.Warnings, func(w string) bool { return strings.Contains(w, "could not be analysed") }) {
+					t.Errorf("with %s cut short: %q", damaged, a.Warnings)
+				}
 			} else if _, shown := fault.From(err); !shown {
 				t.Errorf("with %s cut short: %v", damaged, err)
 			}

@@ -26,8 +26,9 @@ type inquiry struct {
 	order          map[*access.Access]int
 	findings       []*finding
 	unseen         []string
-	undecided      []string // the variables that only the input keeps apart
-	named          []string // the locals that our edits declare
+	undecided      []string            // the variables that only the input keeps apart
+	named          []string            // the locals that our edits declare
+	sums           map[*ast.Var]string // the reductions that they declare
 }
 
 // A sighting tells how well the profile shows a dependence between iterations.
@@ -43,7 +44,7 @@ const (
 func (s *study) inquire(l *Loop, in instance, off func(*ast.Node) bool, result *Analysis) *inquiry {
 	q := &inquiry{
 		study: s, Body: access.Walk(in.fn, in.node, s.resolve, off), loop: l, file: in.fn.File, trace: s.run.trace(in.key),
-		byLine: map[profile.Location][]*access.Access{}, observed: map[[2]*access.Access]sighting{}, order: map[*access.Access]int{},
+		byLine: map[profile.Location][]*access.Access{}, observed: map[[2]*access.Access]sighting{}, order: map[*access.Access]int{}, sums: map[*ast.Var]string{},
 	}
 	q.seen = s.offsetsOf(q.trace.seen)
 	for i, a := range q.Accesses {

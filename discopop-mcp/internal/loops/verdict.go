@@ -3,7 +3,9 @@ package loops
 import (
 	"cmp"
 	"fmt"
+	"log/slog"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/loops/access"
@@ -16,6 +18,9 @@ type plan struct {
 	needs      []need
 	names      map[string]symbol
 	candidates []Candidate
+	// clauses are those of the last candidate, and onlyClauses tells that it makes no other edit.
+	clauses     []clause
+	onlyClauses bool
 	// refusal says why no pragma compiles on the loop's line, or is "".
 	refusal   string
 	counter   string
@@ -27,10 +32,21 @@ type plan struct {
 	contended bool // our first candidate uses atomics
 	// nested is the loop that makes up the whole body, if its range is the same in every iteration.
 	nested *Loop
+	// first is the first loop in the body's own text.
+	first *Loop
 }
 
 // judge fills in l's verdict from the worst of its instances.
 func (s *study) judge(l *Loop, result *Analysis) {
+	// Clang's tree has hundreds of kinds of nodes. One of an unforeseen shape must cost one verdict, not the whole call.
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("cannot judge a loop", "file", l.FileID, "line", l.Line, "cause", cause, "stack", string(debug.Stack()))
+			l.Verdict, l.Pragma, l.Blockers, l.candidates, l.needs = Doubtful, "", nil, nil, nil
+			l.Unseen = []string{"The loop's source could not be analysed."}
+			result.Warnings = append(result.Warnings, fmt.Sprintf("The loop on line %d in %s could not be analysed.", l.Line, l.Function))
+		}
+	}()
 	var worst *inquiry
 	for _, in := range s.instances[l] {
 		q := s.inquire(l, in, nil, result).withoutSwitchedOff(in, result)
@@ -244,6 +260,9 @@ func (q *inquiry) conclude() {
 	}
 	if len(q.Inner) > 0 && q.Inner[0].Node == access.Only(q.Loop.Body()) && q.Rectangular(q.Inner[0]) && q.Inner[0].Node.Is("ForStmt") {
 		l.nested = q.loopOf[q.Inner[0].Node]
+	}
+	if i := slices.IndexFunc(q.Inner, func(in *access.Inner) bool { return in.Via == nil }); i >= 0 {
+		l.first = q.loopOf[q.Inner[i].Node]
 	}
 	if l.Verdict != Blocked {
 		l.candidates = q.writeCandidates()

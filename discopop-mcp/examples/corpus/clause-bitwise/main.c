@@ -1,4 +1,4 @@
-// Three bitwise folds of quantized samples, each with the variable as the last operand.
+// Three bitwise folds of quantized samples, into the fields of a struct.
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,13 +7,13 @@ static double wave(double x) { return sin(x) * cos(0.37 * x) + sin(sqrt(x + 2)) 
 
 int main(int argc, char **argv) {
   int n = argc > 1 ? atoi(argv[1]) : 30;
-  unsigned long seen = 0, always = ~0UL, parity = 0;
+  struct { unsigned long seen, always, parity; } bits = {0, ~0UL, 0};
   for (int i = 0; i < n; i++) {
     unsigned long level = (unsigned long)(1000 * fabs(wave(i * 0.01)));
-    seen = 1UL << level / 256 | seen;
-    always = (level | 0xf0) & always;
-    parity = level ^ parity;
+    bits.seen |= 1UL << level / 256;
+    bits.always &= level | 0xf0;
+    bits.parity ^= level;
   }
-  printf("%lx %lx %lx\n", seen, always, parity);
+  printf("%lx %lx %lx\n", bits.seen, bits.always, bits.parity);
   return 0;
 }

@@ -8,6 +8,7 @@ int main(int argc, char **argv) {
   int n = argc > 1 ? atoi(argv[1]) : 30;
   double (*gram)[n] = malloc(sizeof(double[n][n])), trace = 0;
   int i, j, k;
+  for (j = 0; j < n; j++) gram[j][j] = 1;
   for (i = 0; i < n; i++)
     for (j = i; j < n; j++) {
       gram[i][j] = 0;

@@ -157,8 +157,8 @@ func (r *Ref) Indirect() bool {
 	return slices.ContainsFunc(r.Path, func(s Step) bool { return s.Pointer })
 }
 
-// Private reports whether each iteration or thread has the place for itself.
-func (r *Ref) Private() bool { return r.Fresh && !r.Indirect() || r.Root.ThreadLocal }
+// Private reports whether each iteration has the place for itself.
+func (r *Ref) Private() bool { return r.Fresh && !r.Indirect() }
 
 // Loose reports whether the place lies behind a pointer of unknown origin.
 func (r *Ref) Loose() bool { return r.Fresh && r.Indirect() }

@@ -113,6 +113,14 @@ static void chains(int n) {
   for (int i = 0; i < n; i++) // blocked scatter:kept
     if (a[i] < -1e9)
       b[kept++] = a[i];
+  for (int i = 0; i < n; i++) { // blocked recurrence:own
+    static _Thread_local double own;
+    a[i] = own = own / 2 + i;
+  }
+  for (int i = 0; i < n; i++) // blocked last_value:held
+    if (idx[i] == 1)
+      held = b[i];
+  show("held", held);
   show("chains", x + running + where + hash + kept + whole);
 }
 

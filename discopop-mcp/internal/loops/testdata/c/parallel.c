@@ -276,7 +276,27 @@ static void sharing(int n, double *work) {
     b[next++] = a[i];
     b[next++] = -a[i];
   }
-  show("buffers", next);
+  double *cursor = b;
+  for (i = 0; i < n; i++) // parallel linear(cursor)
+    *cursor++ += a[i];
+  struct point points[N];
+  for (i = 0; i < n; i++) { // parallel firstprivate(p)
+    p.x = i;
+    p.y = b[i];
+    points[i] = p;
+  }
+  for (i = 0; i < n; i++) { // parallel
+    static int passes;
+    passes++;
+    if (i == n - 1)
+      last = points[i].y;
+  }
+  for (i = 0; i < n; i++) { // parallel
+    static _Thread_local double own;
+    own = a[i] + 1;
+    a[i] = own * own;
+  }
+  show("buffers", next + last);
 }
 
 void parallel_loops(void) {

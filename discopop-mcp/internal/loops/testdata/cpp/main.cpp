@@ -2,6 +2,7 @@
 #include "shapes.hpp"
 #include <algorithm>
 #include <array>
+#include <complex>
 #include <cstdio>
 #include <iostream>
 #include <list>
@@ -90,6 +91,13 @@ void cleared(std::vector<double> &v, Shape &square) {
     low = std::min(low, x - 3);
   for (int i = 0; i < n; i++) // parallel reduction(+:energy_sum)
     world.energy += v.at(i);
+  Vec centre{1, 1};
+  std::complex<double> phase = 2;
+  for (int i = 0; i < n; i++) { // parallel reduction(centre_sum:centre) reduction(phase_sum:phase)
+    centre += Vec{v[i], 1};
+    phase += std::polar(1.0, v[i]);
+  }
+  total += centre.x + centre.y + phase.real();
   each(v, [](double x) { return x + 1; });
   accumulate(v, total);
   show("sums", v, total + low + world.energy + largest(v) + largest(world.log) + squares(v));
