@@ -125,12 +125,24 @@ func (q *inquiry) classifySingle(g *group) {
 		}
 	}
 	if constant := w.Constant; constant != "" && every(g.members, func(a *access.Access) bool { return a.Constant == constant }) {
-		if op := flagOperators[constant]; op != "" && w.Guard != nil && w.Node.Type.IsInteger() {
+		if op := flagOperators[constant]; op != "" && w.Guard != nil && w.Node.Type.IsInteger() && q.holdsTruthValues(w) {
 			q.reduce(g, op, true)
 			return
 		}
 	}
 	q.privatizeSingle(g)
+}
+
+// holdsTruthValues reports whether the function gives a variable no value but 0 and 1, all that && and || keep.
+func (q *inquiry) holdsTruthValues(w *access.Access) bool {
+	if len(w.Path) > 0 || w.Node.Type.IsBool() {
+		return w.Node.Type.IsBool() || !w.Node.Is("ArraySubscriptExpr")
+	}
+	values := q.assignments(w.Root)
+	if w.Root.Init != nil {
+		values = append(values, w.Root.Init)
+	}
+	return !slices.ContainsFunc(values, func(n *ast.Node) bool { return n == nil || flagOperators[n.Uncast().Op] == "" })
 }
 
 // flagOperators gives the reduction that has the effect of only ever storing one truth value.

@@ -213,7 +213,7 @@ func (q *inquiry) compare(a, b *access.Access) (conflict, bool) {
 		switch {
 		case always && c.overlap.Exact && c.overlap.Distance < q.loop.longest && q.innerLoopsRan(a) && q.innerLoopsRan(b):
 			c.certainty = proven
-		case watched && c.kind() != profile.WAR && c.overlap.Distance%3 != 0 && c.overlap.Distance < q.loop.longest:
+		case watched && (c.kind() != profile.WAR || !q.readsBeforeWriting(c.second)) && c.overlap.Distance%3 != 0 && c.overlap.Distance < q.loop.longest:
 			q.undecided = append(q.undecided, c.first.Name())
 			return c, false // the profiler would have seen it
 		case c.overlap.Exact && (always || !q.ran(a.Site) || !q.ran(b.Site) || !watched && !byParity(a.Guard) && !byParity(b.Guard)):
@@ -241,6 +241,13 @@ func (q *inquiry) compare(a, b *access.Access) (conflict, bool) {
 		c.certainty = doubted
 	}
 	return c, true
+}
+
+// readsBeforeWriting reports whether an iteration reads the element that it
+// then writes. The profiler keeps only the last read, so that hides earlier ones.
+func (q *inquiry) readsBeforeWriting(write *access.Access) bool {
+	key := write.Key()
+	return slices.ContainsFunc(q.Accesses[:q.order[write]], func(a *access.Access) bool { return !a.Write && a.Root == write.Root && a.Key() == key })
 }
 
 // singleIteration returns the guard, if any, that lets only one iteration pass, as i == n-1 does.

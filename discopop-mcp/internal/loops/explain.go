@@ -62,11 +62,12 @@ func describe(fixes []fix, otherwise string) string {
 	var ways []string
 	for _, f := range fixes {
 		text := "add `" + strings.TrimSpace(clauseText(f.clauses)) + "`"
-		if f.atomic {
+		switch {
+		case f.atomic:
 			text = "put `#pragma omp atomic` before each update"
-		} else if len(f.before) > 0 && len(f.splices) == 0 {
+		case len(f.before) > 0 && len(f.splices) == 0:
 			text = "put `" + f.before[0] + "` before the loop, and " + text
-		} else if len(f.before) > 0 {
+		case len(f.before) > 0:
 			text = fmt.Sprintf("declare `%s` before the loop, use it in the body, and add `%s`", sanitize.Line(f.before[0]), strings.TrimSpace(clauseText(f.clauses)))
 		}
 		if len(f.after) > 0 {

@@ -50,9 +50,9 @@ type Judgement struct {
 
 // A need is a finding, reduced to what judging takes.
 type need struct {
-	name, text               string
-	certainty                certainty
-	clauses                  []clause // that solve it, if clauses alone do
+	name, text                          string
+	certainty                           certainty
+	clauses                             []clause // that solve it, if clauses alone do
 	lostIfPrivate, sometimes, mayReduce bool
 	// copyable tells that a private copy of the variable would end the conflict.
 	copyable bool

@@ -43,7 +43,7 @@ const (
 // inquire finds all that is wrong with a bare pragma on a loop, leaving out the branches for which off holds.
 func (s *study) inquire(l *Loop, in instance, off func(*ast.Node) bool, result *Analysis) *inquiry {
 	q := &inquiry{
-		study: s, Body: access.Walk(in.fn, in.node, s.resolve, off), loop: l, file: in.fn.File, trace: s.run.trace(in.key),
+		study: s, Body: access.Walk(in.fn, in.node, s.resolve, off), loop: l, file: in.fn.File, trace: s.trace(in.key),
 		byLine: map[profile.Location][]*access.Access{}, observed: map[[2]*access.Access]sighting{}, order: map[*access.Access]int{}, sums: map[*ast.Var]string{},
 	}
 	q.seen = s.offsetsOf(q.trace.seen)

@@ -120,7 +120,11 @@ static void chains(int n) {
   for (int i = 0; i < n; i++) // blocked last_value:held
     if (idx[i] == 1)
       held = b[i];
-  show("held", held);
+  int status = -1;
+  for (int i = 0; i < n; i++) // blocked last_value:status
+    if (idx[i] == 1)
+      status = 0;
+  show("held", held + status);
   show("chains", x + running + where + hash + kept + whole);
 }
 

@@ -109,6 +109,9 @@ static void nests(int n, int m) {
   for (i = 0; i < n; i++) // parallel private(j)
     for (j = 3; j < m; j++) // blocked flow_dependence:grid
       grid[i][j] = grid[i][j - 3] + 1;
+  for (int step = 0, from = 0; step < 5; step++, from = 1 - from)
+    for (j = 1; j < m - 1; j++) // parallel
+      grid[1 - from][j] = (grid[from][j - 1] + grid[from][j] + grid[from][j + 1]) / 4;
   show("levels", 0);
   for (i = 0; i < m; i++) // parallel private(j, k)
     for (j = i; j < m; j++) {
