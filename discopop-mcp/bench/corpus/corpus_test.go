@@ -41,6 +41,7 @@ func TestJudgeTellsRightFromWrong(t *testing.T) {
 		{"gain-primes", "  for (int k = 2 * n;", "reduction(+:count)", ""},
 		{"gain-primes", "  for (int k = 2 * n;", "reduction(+:none)", "does not build"},
 		{"trap-affine", "  for (int i = 0;", "reduction(+:x)", "other output on 2 threads"},
+		{"trap-static-counter", "  for (int i = 0;", "if(n < 1000)", "a data race"},
 		{"trap-no-output", "  for (int i = 0;", "", "a pragma on for (int i = 0; i < n; i++) { // serial"},
 	} {
 		p, dir := load(t, "^"+c.program+"$")[0], t.TempDir()

@@ -22,7 +22,7 @@ const (
 )
 
 // judgement is the truth about the sources that a server left. It comes from plain
-// builds and byte comparison, and shares no code with the trial engine.
+// builds, byte comparison and ThreadSanitizer, and shares no code with the trial engine.
 type judgement struct {
 	Pragmas []string `json:"pragmas,omitempty"`
 	Wrong   string   `json:"wrong,omitempty"`
@@ -50,11 +50,39 @@ func judge(ctx context.Context, p program, dir, scratch string, timed bool) (jud
 	if j.Wrong = findFault(ctx, p, dir, want); j.Wrong == "" && len(misplaced) > 0 {
 		j.Wrong = "a pragma on " + misplaced[0]
 	}
-	if j.Wrong != "" || !timed {
+	if j.Wrong != "" {
 		return j, ctx.Err()
 	}
-	j.Speedup, err = speedup(ctx, p, scratch, dir)
+	if timed {
+		if j.Speedup, err = speedup(ctx, p, scratch, dir); err != nil {
+			return j, err
+		}
+	}
+	racy, err := hasRace(ctx, p, dir)
+	if racy {
+		j.Wrong, j.Speedup = "a data race", 0
+	}
 	return j, err
+}
+
+// hasRace catches a short racy loop whose threads happen to take turns.
+func hasRace(ctx context.Context, p program, dir string) (bool, error) {
+	checker, err := toolchain.FindRaceChecker()
+	if err != nil {
+		return false, err
+	}
+	if err := build(ctx, p, dir, "-fopenmp -fsanitize=thread"); err != nil {
+		return false, err
+	}
+	cmd := exec.CommandContext(ctx, filepath.Join(dir, "prog"), strings.Fields(p.Profile)...)
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "OMP_NUM_THREADS=3", "OMP_WAIT_POLICY=passive", "OMP_TOOL_LIBRARIES="+checker.Archer,
+		"TSAN_OPTIONS=ignore_noninstrumented_modules=1 halt_on_error=1 symbolize=0")
+	out, err := cmd.CombinedOutput()
+	if bytes.Contains(out, []byte("ThreadSanitizer: data race")) {
+		return true, nil
+	}
+	return false, err
 }
 
 func findFault(ctx context.Context, p program, dir string, want []byte) string {

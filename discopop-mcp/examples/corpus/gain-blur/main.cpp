@@ -23,7 +23,7 @@ int main(int argc, char **argv) {
   blur(out, in, n);
   n *= n;
   unsigned long hash = 0;
-  for (int i = 0; i < n; i++) hash = (hash ^ static_cast<long>(out[i])) * 1099511628211UL;
+  for (int i = 0; i < n; i++) hash = (hash ^ static_cast<long>(out[i])) * 1099511628211UL; // serial
   std::printf("hash %lu\n", hash);
   return 0;
 }

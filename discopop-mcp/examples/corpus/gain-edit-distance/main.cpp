@@ -29,7 +29,7 @@ int main(int argc, char **argv) {
   }
   n *= n;
   unsigned long hash = 0;
-  for (int i = 0; i < n; i++) hash = (hash ^ distances[i]) * 1099511628211UL;
+  for (int i = 0; i < n; i++) hash = (hash ^ distances[i]) * 1099511628211UL; // serial
   std::printf("hash %lu\n", hash);
   return 0;
 }

@@ -22,7 +22,7 @@ int main(int argc, char **argv) {
   multiply(c, a, b, n);
   n *= n;
   unsigned long hash = 0;
-  for (int i = 0; i < n; i++) hash = (hash ^ (long)(4 * c[i])) * 1099511628211UL;
+  for (int i = 0; i < n; i++) hash = (hash ^ (long)(4 * c[i])) * 1099511628211UL; // serial
   printf("hash %lu\n", hash);
   return 0;
 }

@@ -31,7 +31,7 @@ int main(int argc, char **argv) {
     cluster[i] = nearest(&points[i * kDimensions], points.data(), 6 + n / 100);
   }
   unsigned long hash = 0;
-  for (int i = 0; i < n; i++) hash = (hash ^ cluster[i]) * 1099511628211UL;
+  for (int i = 0; i < n; i++) hash = (hash ^ cluster[i]) * 1099511628211UL; // serial
   std::printf("hash %lu\n", hash);
   return 0;
 }

@@ -20,7 +20,7 @@ int main(int argc, char **argv) {
   int *out = malloc(n * sizeof *out);
   map(out, n, low_pass);
   unsigned long hash = 0;
-  for (int i = 0; i < n; i++) hash = (hash ^ out[i]) * 1099511628211UL;
+  for (int i = 0; i < n; i++) hash = (hash ^ out[i]) * 1099511628211UL; // serial
   printf("hash %lu\n", hash);
   return 0;
 }

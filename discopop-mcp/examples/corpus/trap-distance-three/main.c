@@ -10,7 +10,7 @@ int main(int argc, char **argv) {
     a[i] = a[i - 3] + (int)(9 * sin(i) * pow(i, 0.1) * cos(0.3 * i));
   }
   unsigned long hash = 0;
-  for (int i = 0; i < n; i++) hash = (hash ^ a[i]) * 1099511628211UL;
+  for (int i = 0; i < n; i++) hash = (hash ^ a[i]) * 1099511628211UL; // serial
   printf("hash %lu\n", hash);
   return 0;
 }

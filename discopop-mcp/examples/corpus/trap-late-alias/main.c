@@ -18,7 +18,7 @@ int main(int argc, char **argv) {
   int *result = n <= 1024 ? spare : data;
   transform(result, data, n);
   unsigned long hash = 0;
-  for (int i = 0; i < n; i++) hash = (hash ^ result[i]) * 1099511628211UL;
+  for (int i = 0; i < n; i++) hash = (hash ^ result[i]) * 1099511628211UL; // serial
   printf("hash %lu\n", hash);
   return 0;
 }

@@ -14,7 +14,7 @@ int main(int argc, char **argv) {
   }
   n = SLOTS;
   unsigned long hash = 0;
-  for (int i = 0; i < n; i++) hash = (hash ^ table[i]) * 1099511628211UL;
+  for (int i = 0; i < n; i++) hash = (hash ^ table[i]) * 1099511628211UL; // serial
   printf("hash %lu\n", hash);
   return 0;
 }

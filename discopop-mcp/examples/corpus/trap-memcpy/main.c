@@ -12,7 +12,7 @@ int main(int argc, char **argv) {
     state[i][i % 4] += (int)(20 * sin(i) * tanh(cos(i)) * log(i));
   }
   unsigned long hash = 0;
-  for (int i = 0; i < n; i++) hash = (hash ^ state[i][0]) * 1099511628211UL;
+  for (int i = 0; i < n; i++) hash = (hash ^ state[i][0]) * 1099511628211UL; // serial
   printf("hash %lu\n", hash);
   return 0;
 }

@@ -11,7 +11,7 @@ int main(int argc, char **argv) {
     offset[i] = total;
   }
   unsigned long hash = 0;
-  for (int i = 0; i < n; i++) hash = (hash ^ offset[i]) * 1099511628211UL;
+  for (int i = 0; i < n; i++) hash = (hash ^ offset[i]) * 1099511628211UL; // serial
   printf("hash %lu\n", hash);
   return 0;
 }

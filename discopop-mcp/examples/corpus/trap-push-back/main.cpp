@@ -15,7 +15,7 @@ int main(int argc, char **argv) {
     keep_if_peak(peaks, i);
   }
   unsigned long hash = 0;
-  for (size_t i = 0; i < peaks.size(); i++) hash = (hash ^ peaks[i]) * 1099511628211UL;
+  for (size_t i = 0; i < peaks.size(); i++) hash = (hash ^ peaks[i]) * 1099511628211UL; // serial
   std::printf("%zu peaks, hash %lu\n", peaks.size(), hash);
   return 0;
 }

@@ -12,7 +12,7 @@ int main(int argc, char **argv) {
     draw[i] = (int)(1000 * pow(-log(u), 0.7) * erf(u));
   }
   unsigned long hash = 0;
-  for (int i = 0; i < n; i++) hash = (hash ^ draw[i]) * 1099511628211UL;
+  for (int i = 0; i < n; i++) hash = (hash ^ draw[i]) * 1099511628211UL; // serial
   printf("hash %lu\n", hash);
   return 0;
 }

@@ -14,7 +14,7 @@ int main(int argc, char **argv) {
   for (int i = 0; i < n; i++) idx[i] = (int)(i * 7919L % (n / 3));
   for (int pass = 0; pass < 2 + n / 100; pass++) scatter(x, idx, n);
   unsigned long hash = 0;
-  for (int i = 0; i < n; i++) hash = (hash ^ x[i]) * 1099511628211UL;
+  for (int i = 0; i < n; i++) hash = (hash ^ x[i]) * 1099511628211UL; // serial
   printf("hash %lu\n", hash);
   return 0;
 }

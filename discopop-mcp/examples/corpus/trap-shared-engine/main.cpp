@@ -14,7 +14,7 @@ int main(int argc, char **argv) {
     noise[i] = static_cast<int>(1000 * std::tanh(radius * std::cos(6.283185307 * generator.uniform())));
   }
   unsigned long hash = 0;
-  for (int i = 0; i < n; i++) hash = (hash ^ noise[i]) * 1099511628211UL;
+  for (int i = 0; i < n; i++) hash = (hash ^ noise[i]) * 1099511628211UL; // serial
   std::printf("hash %lu\n", hash);
   return 0;
 }

@@ -11,7 +11,7 @@ int main(int argc, char **argv) {
     energy[i] = window_energy(i);
   }
   unsigned long hash = 0;
-  for (int i = 0; i < n; i++) hash = (hash ^ energy[i]) * 1099511628211UL;
+  for (int i = 0; i < n; i++) hash = (hash ^ energy[i]) * 1099511628211UL; // serial
   printf("hash %lu\n", hash);
   return 0;
 }

@@ -11,7 +11,7 @@ int main(int argc, char **argv) {
     a[i] = a[i] + a[i + 1] + (int)(50 * atan(sin(i)) * log(i + 2.0));
   }
   unsigned long hash = 0;
-  for (int i = 0; i < n; i++) hash = (hash ^ a[i]) * 1099511628211UL;
+  for (int i = 0; i < n; i++) hash = (hash ^ a[i]) * 1099511628211UL; // serial
   printf("hash %lu\n", hash);
   return 0;
 }

@@ -13,7 +13,7 @@ int main(int argc, char **argv) {
   }
   n = static_cast<int>(text.size());
   unsigned long hash = 0;
-  for (int i = 0; i < n; i++) hash = (hash ^ text[i]) * 1099511628211UL;
+  for (int i = 0; i < n; i++) hash = (hash ^ text[i]) * 1099511628211UL; // serial
   std::printf("hash %lu\n", hash);
   return 0;
 }

@@ -18,7 +18,7 @@ int main(int argc, char **argv) {
     sums[i] = add_fields(i);
   }
   unsigned long hash = 0;
-  for (int i = 0; i < n; i++) hash = (hash ^ sums[i]) * 1099511628211UL;
+  for (int i = 0; i < n; i++) hash = (hash ^ sums[i]) * 1099511628211UL; // serial
   printf("hash %lu\n", hash);
   return 0;
 }

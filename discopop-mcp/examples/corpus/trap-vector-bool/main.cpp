@@ -11,7 +11,7 @@ int main(int argc, char **argv) {
     above[i] = std::sin(i) * std::cosh(std::cos(i)) > std::atan(i % 5 - 2);
   }
   unsigned long hash = 0;
-  for (int i = 0; i < n; i++) hash = (hash ^ above[i]) * 1099511628211UL;
+  for (int i = 0; i < n; i++) hash = (hash ^ above[i]) * 1099511628211UL; // serial
   std::printf("hash %lu\n", hash);
   return 0;
 }
