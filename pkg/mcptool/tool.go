@@ -19,6 +19,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"strings"
 
 	"github.com/cppmcp/cpp-mcp/pkg/fault"
 )
@@ -53,6 +54,9 @@ type Failer interface{ Failed() bool }
 // the output, and returns false once nothing is left to drop.
 type Shrinker interface{ Shrink(excessBytes int) bool }
 
+// Chooser is an output that stands for one of several structs. Answer returns a pointer to the one to send.
+type Chooser interface{ Answer() any }
+
 // New makes a tool of handler. In and Out are structs. It panics on a type or
 // tag that no client-safe schema can express.
 func New[In, Out any](definition Definition, handler func(context.Context, In) (Out, error)) Tool {
@@ -76,6 +80,9 @@ func (t Tool) Output() *Schema { return outputSchema(t.output) }
 
 // encodeAnswer renders the output that out points to, within MaxAnswerBytes.
 func encodeAnswer(out any) ([]byte, error) {
+	if chooser, ok := out.(Chooser); ok {
+		out = chooser.Answer()
+	}
 	for {
 		fillNilLists(reflect.ValueOf(out).Elem())
 		text, err := marshal(out)
@@ -95,7 +102,9 @@ func fillNilLists(v reflect.Value) {
 	switch {
 	case v.Kind() == reflect.Struct:
 		for i := range v.NumField() {
-			fillNilLists(v.Field(i))
+			if !strings.Contains(v.Type().Field(i).Tag.Get("json"), "omit") {
+				fillNilLists(v.Field(i))
+			}
 		}
 	case v.Kind() == reflect.Slice && v.IsNil() && v.CanSet() && v.Type().Elem().Kind() != reflect.Uint8:
 		v.Set(reflect.MakeSlice(v.Type(), 0, 0))

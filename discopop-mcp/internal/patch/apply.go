@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/project"
 	"github.com/cppmcp/cpp-mcp/pkg/fault"
@@ -81,6 +82,9 @@ func Saved(p *project.Project) (project.IDs, error) {
 	}
 	return saved.Applied, nil
 }
+
+// ChangedAt is when the applied set last changed.
+func ChangedAt(p *project.Project) time.Time { return project.ModTime(p.Path(appliedFile)) }
 
 // ResetRecord records that nothing is applied, for a new set of suggestions.
 func ResetRecord(p *project.Project) error {

@@ -56,7 +56,7 @@ func Load(p *project.Project) *State {
 	for _, id := range record.Applied {
 		if _, err := s.suggestion(id); err == nil {
 			readable = append(readable, id)
-		} else if !lost {
+		} else if !lost && !asProfiled(p) {
 			s.stuck[id] = err.Error()
 		}
 	}
@@ -66,7 +66,7 @@ func Load(p *project.Project) *State {
 		case isReadable && found == present:
 			s.Applied = append(s.Applied, id)
 		case lost:
-		case isReadable && found == absent:
+		case isReadable && found == absent, !isReadable && s.stuck[id] == "":
 			s.Notes = append(s.Notes, fmt.Sprintf("Suggestion %d was recorded as applied, but is no longer in the sources.", id))
 		default:
 			s.Applied = append(s.Applied, id)
@@ -81,6 +81,13 @@ func Load(p *project.Project) *State {
 	return s
 }
 
+// asProfiled shows, without any patch, that nothing is applied.
+func asProfiled(p *project.Project) bool {
+	record := p.Record(project.ProfilerStage)
+	inputs, err := p.Inputs(nil)
+	return err == nil && record != nil && record.Complete && len(inputs.Differences(record.Inputs)) == 0
+}
+
 func (s *State) suggestion(id int) (suggestion, error) {
 	if known, ok := s.loaded[id]; ok {
 		return known, nil
@@ -89,6 +96,16 @@ func (s *State) suggestion(id int) (suggestion, error) {
 	if err != nil {
 		return nil, err
 	}
+	return s.parse(id, files)
+}
+
+// Offer makes patches that are not stored available to [State.Render], under an unused id.
+func (s *State) Offer(id int, files []File) error {
+	_, err := s.parse(id, files)
+	return err
+}
+
+func (s *State) parse(id int, files []File) (_ suggestion, err error) {
 	if s.files == nil {
 		if s.files, err = s.project.Files(); err != nil {
 			return nil, err

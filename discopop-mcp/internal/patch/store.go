@@ -106,12 +106,13 @@ type Change struct {
 }
 
 // Diff renders changes to the file at path, whose text is source, with that file's line endings.
-func Diff(path string, source []byte, changes []Change) ([]byte, error) {
+// It fails if source lacks a line.
+func Diff(path string, source []byte, changes []Change) (diff []byte, ok bool) {
 	lines := splitLines(source)
 	edits := make([]edit, len(changes))
 	for i, change := range changes {
 		if change.Line < 1 || change.Line > len(lines) {
-			return nil, fmt.Errorf("%s has no line %d", filepath.Base(path), change.Line)
+			return nil, false
 		}
 		at, ending := change.Line-1, "\n"
 		// The last line may have no ending of its own.
@@ -127,7 +128,7 @@ func Diff(path string, source []byte, changes []Change) ([]byte, error) {
 		}
 	}
 	changed, _ := splice(lines, edits)
-	return []byte(unidiff.Text(path, path, string(source), strings.Join(changed, ""))), nil
+	return []byte(unidiff.Text(path, path, string(source), strings.Join(changed, ""))), true
 }
 
 // Indentation is the white space that starts a line of source.

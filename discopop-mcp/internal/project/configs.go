@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -104,7 +105,7 @@ func (p *Project) HasSharedBuild() bool {
 
 // CheckConfig refuses a name that no runnable configuration has.
 func (p *Project) CheckConfig(name string) error {
-	if err := errors.Join(p.CheckInitialized(), CheckName(name)); err != nil {
+	if err := cmp.Or(CheckName(name), p.CheckInitialized()); err != nil {
 		return err
 	}
 	if !Exists(p.ScriptPath(name, ExecuteScript)) {

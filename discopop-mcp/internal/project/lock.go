@@ -1,7 +1,9 @@
 package project
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -17,20 +19,35 @@ const lockPoll = 20 * time.Millisecond
 // The lock lives beside the settings, which a reset keeps.
 func (p *Project) lockPath() string { return p.Path("project", "mcp_server.lock") }
 
+// ErrBusy is what [Project.TryLock] gives while another call holds the lock.
+var ErrBusy = errors.New("the project is busy")
+
 // Lock waits until no other call, in any server, is changing the project.
-// The system releases the lock of a killed process.
 func (p *Project) Lock(ctx context.Context, purpose string) (unlock func(), err error) {
+	for waitingFor := ""; ; {
+		if unlock, err := p.TryLock(purpose); !errors.Is(err, ErrBusy) {
+			return unlock, err
+		}
+		if holder := p.holder(); holder != waitingFor {
+			waitingFor = holder
+			progress.Reportf(ctx, "%s is waiting for %s", purpose, holder)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(lockPoll):
+		}
+	}
+}
+
+// TryLock takes the lock if it is free. The system releases that of a killed process.
+func (p *Project) TryLock(purpose string) (unlock func(), err error) {
 	if err := os.MkdirAll(p.Path("project"), 0o755); err != nil {
 		return nil, err
 	}
 	lock := flock.New(p.lockPath(), flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o644))
-	locked, err := lock.TryLock()
-	if err == nil && !locked {
-		progress.Reportf(ctx, "%s is waiting for %s", purpose, p.holder())
-		_, err = lock.TryLockContext(ctx, lockPoll)
-	}
-	if err != nil {
-		return nil, err
+	if locked, err := lock.TryLock(); !locked {
+		return nil, cmp.Or(err, ErrBusy)
 	}
 	// The note only serves others' progress messages, so a full disk may lose it.
 	_ = os.WriteFile(p.lockPath(), fmt.Appendf(nil, "%s in process %d, since %s", purpose, os.Getpid(), time.Now().Format(time.TimeOnly)), 0o644)

@@ -26,11 +26,11 @@ const recordVersion = 1
 // Record says what a stage's results were made from. It lives among them, so
 // that DiscoPoP's own tools delete it when they replace the results.
 type Record struct {
-	Version  int  `json:"format_version"`
-	Complete bool `json:"complete"`
-	// Root is where the project was, in case it is moved.
-	Root    string   `json:"root"`
-	Configs []string `json:"configs,omitempty"`
+	Version  int      `json:"format_version"`
+	Complete bool     `json:"complete"`
+	Configs  []string `json:"configs,omitempty"`
+	// Files is FileMapping.txt with paths relative to the root, so that the project can move.
+	Files map[int]string `json:"files,omitempty"`
 	// Inputs are the project's files, Recipe the scripts and settings, and
 	// Outputs the results, relative to .discopop.
 	Inputs  Manifest `json:"inputs,omitempty"`
@@ -57,7 +57,7 @@ func (p *Project) Record(stage Stage) *Record {
 
 // SaveRecord writes a stage's record.
 func (p *Project) SaveRecord(stage Stage, record Record) error {
-	record.Version, record.Root = recordVersion, p.Root
+	record.Version = recordVersion
 	return WriteJSON(p.recordPath(stage), record)
 }
 
@@ -95,19 +95,20 @@ func (p *Project) ProfiledInput(rel, hash string) ([]byte, error) {
 // Files maps DiscoPoP's file ids to paths. In a project that was moved or copied
 // they lead to its own files, never to the first one's.
 func (p *Project) Files() (map[int]string, error) {
+	var recorded map[int]string
+	if record := p.Record(ProfilerStage); record != nil {
+		recorded = record.Files
+	}
 	mapping, err := profile.LoadFileMapping(p.Dir)
-	if err != nil {
+	if err != nil && recorded == nil {
 		return nil, err
 	}
-	oldRoot := p.Root
-	if record := p.Record(ProfilerStage); record != nil && record.Root != "" {
-		oldRoot = record.Root
-	}
 	files := make(map[int]string, len(mapping))
+	for id, path := range recorded {
+		files[id] = p.Resolve(path)
+	}
 	for id, path := range mapping {
-		if rel, inside := Within(oldRoot, path); inside {
-			files[id] = p.Resolve(rel)
-		} else {
+		if files[id] == "" {
 			files[id] = p.relocate(path)
 		}
 	}

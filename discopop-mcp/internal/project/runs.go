@@ -2,6 +2,7 @@ package project
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -86,28 +87,36 @@ type runsFile map[string]map[string]map[Mode]runList
 
 func (p *Project) runsPath() string { return p.Path("project", "execution_results.json") }
 
-// Runs reads every recorded run.
-func (p *Project) Runs() (map[RunKey][]Run, error) {
+// KeyedRun is a run with its place in the record.
+type KeyedRun struct {
+	RunKey
+	Run
+}
+
+// Runs reads every recorded run, by configuration, script and settings file.
+func (p *Project) Runs() ([]KeyedRun, error) {
 	damaged := fault.Newf("execution_results.json is damaged").Next("Call gather_data, which starts a new record.")
 	var file runsFile
 	if err := ReadJSON(p.runsPath(), &file); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, damaged
 	}
-	runs := map[RunKey][]Run{}
+	var runs []KeyedRun
 	for config, scripts := range file {
 		for script, modes := range scripts {
 			for mode, list := range modes {
-				key := RunKey{config, script, mode}
 				for _, entry := range list {
-					var run Run
-					if json.Unmarshal(entry, &run) != nil {
+					run := KeyedRun{RunKey: RunKey{config, script, mode}}
+					if json.Unmarshal(entry, &run.Run) != nil {
 						return nil, damaged
 					}
-					runs[key] = append(runs[key], run)
+					runs = append(runs, run)
 				}
 			}
 		}
 	}
+	slices.SortStableFunc(runs, func(a, b KeyedRun) int {
+		return cmp.Or(cmp.Compare(a.Config, b.Config), cmp.Compare(a.Script, b.Script), cmp.Compare(a.Mode, b.Mode))
+	})
 	return runs, nil
 }
 

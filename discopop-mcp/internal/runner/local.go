@@ -70,6 +70,9 @@ func (Here) Run(ctx context.Context, command Command) (Result, error) {
 		return Result{}, err
 	}
 	defer stderr.Close()
+	if command.MemoryLimit == HalfOfMemory {
+		command.MemoryLimit = usableMemory() / 2
+	}
 	before, _ := machineLoad()
 	result, err := proc.Run(ctx, proc.Spec{
 		Args: command.Args, Dir: command.Dir, Env: command.Env, Stdout: stdout, Stderr: stderr, Grace: grace,
@@ -78,7 +81,7 @@ func (Here) Run(ctx context.Context, command Command) (Result, error) {
 	after, machineCores := machineLoad()
 	// The kernel counts in hundredths of a second, so short runs need the slack.
 	spare := time.Duration(float64(result.Wall)*(float64(machineCores-cores)+0.3)) + 40*time.Millisecond
-	return Result{Result: result, Contended: machineCores > 0 && after-before-result.CPU > spare}, err
+	return Result{Result: result, MemoryLimit: command.MemoryLimit, Contended: machineCores > 0 && after-before-result.CPU > spare}, err
 }
 
 // machineLoad is the CPU time that all programs have used, and the number of cores. Both are zero without /proc.

@@ -58,6 +58,8 @@ type Command struct {
 // Result is measured on the node.
 type Result struct {
 	proc.Result
+	// MemoryLimit is the limit that applied.
+	MemoryLimit int64
 	// Contended says that other programs took cores that the command could have used.
 	Contended bool
 }

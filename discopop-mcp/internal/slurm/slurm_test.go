@@ -231,7 +231,9 @@ func testLostJob(t *testing.T, cluster slurmtest.Cluster) {
 			cluster.Run("scontrol", "update", "nodename="+node, "state=down", "reason=test")
 			t.Cleanup(func() { cluster.Run("scontrol", "update", "nodename="+node, "state=resume") })
 		},
-		"pre-emption": func(node string) { cluster.Run("srun", "--partition=urgent", "--exclusive", "--nodelist="+node, "true") },
+		"pre-emption": func(node string) {
+			cluster.Run("srun", "--partition=urgent", "--exclusive", "--nodelist="+node, "true")
+		},
 	} {
 		dir, ctx := t.TempDir(), t.Context()
 		var exitCodes []int
@@ -257,7 +259,9 @@ func testLostJob(t *testing.T, cluster slurmtest.Cluster) {
 }
 
 func testRefusals(t *testing.T, _ slurmtest.Cluster) {
-	use := func(r *Runner) error { return r.Use(t.Context(), runner.Shared, func(runner.Node) error { return nil }) }
+	use := func(r *Runner) error {
+		return r.Use(t.Context(), runner.Shared, func(runner.Node) error { return nil })
+	}
 	wantFault(t, use(newRunner("--partition=nowhere")), "invalid partition specified: nowhere")
 	wantFault(t, use(newRunner("--bogus")), "unrecognized option")
 	elsewhere := newRunner()

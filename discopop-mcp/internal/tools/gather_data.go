@@ -1,0 +1,67 @@
+package tools
+
+import (
+	"context"
+	"strings"
+
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/pipeline"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/project"
+	"github.com/cppmcp/cpp-mcp/pkg/mcptool"
+)
+
+const gatherName = "gather_data"
+
+type gatherInput struct {
+	longInput
+	ConfigName         string   `json:"config_name" desc:"The configuration to profile. Keep its input tiny"`
+	HotspotConfigNames []string `json:"hotspot_config_names,omitempty" desc:"Also measure where the time goes, on these; two sizes classify best"`
+	TimeoutSeconds     int      `json:"timeout_seconds,omitempty" default:"3600" min:"1" max:"1000000" desc:"Limit of each step"`
+	Force              bool     `json:"force,omitempty" desc:"Rerun steps whose results are current"`
+}
+
+type gatherOutput struct {
+	header
+	advice
+	Warning          string         `json:"warning,omitempty"`
+	Cancelled        bool           `json:"cancelled,omitempty"`
+	SuggestionsFound *int           `json:"suggestions_found,omitempty"`
+	HotspotsEnabled  bool           `json:"hotspot_detection_enabled"`
+	Steps            pipeline.Steps `json:"steps"`
+}
+
+func (s *Service) gatherTool() mcptool.Tool {
+	return mcptool.New(mcptool.Definition{
+		Name: gatherName, Idempotent: true,
+		Description: "Builds the program with instrumentation, profiles one run, and makes OpenMP suggestions; then rebuilds it plainly. " +
+			"Takes seconds to minutes, and skips steps whose results are current. The queries and run_auto_tuning need it first.",
+	}, s.gather)
+}
+
+func (s *Service) gather(ctx context.Context, in gatherInput) (longOutput[gatherOutput], error) {
+	request := pipeline.Request{
+		Config: in.ConfigName, HotspotConfigs: in.HotspotConfigNames, StepTimeout: seconds(in.TimeoutSeconds), Force: in.Force, DiscoPoP: s.DiscoPoP,
+	}
+	return long(ctx, s, in.longInput, gatherName, request, func(ctx context.Context, p *project.Project) (gatherOutput, error) {
+		report, err := pipeline.Gather(ctx, s.Host, p, request)
+		out := gatherOutput{
+			header: in.success(), Warning: strings.Join(report.Warnings, " "),
+			HotspotsEnabled: len(in.HotspotConfigNames) > 0, Steps: report.Steps,
+		}
+		if err != nil {
+			out.Status, out.advice, out.Cancelled = statusError, adviceFor(err), ctx.Err() != nil
+			return out, nil
+		}
+		if report.Steps.PatternDetection.Status == pipeline.Failed {
+			out.Status = statusPartial
+		}
+		out.SuggestionsFound, out.NextStep = &report.Suggestions, stepAfterGathering(report.Suggestions)
+		return out, nil
+	})
+}
+
+func stepAfterGathering(suggestions int) string {
+	if suggestions == 0 {
+		return "No loop can take a pragma as it is. Call explain_parallelization on the hottest one, rewrite it, and call verify_changes."
+	}
+	return "Call run_auto_tuning with a configuration that runs for half a second or more."
+}
