@@ -278,7 +278,10 @@ func (l *accessLoader) place(contexts map[uint32]*context) {
 			if sites[key] == nil {
 				name := l.names[access.Instruction]
 				found := l.accessAt(owner, at, l.writes[access.Instruction], name)
-				sites[key] = &site{found, owner, at.Location, cmp.Or(found.Name(), profile.SourceName(name)), profile.IsElement(name)}
+				sites[key] = &site{found, owner, at.Location, found.Name(), profile.IsElement(name)}
+				if found.Name() == "" && owner.body == nil {
+					sites[key].name = profile.SourceName(name) // with a syntax tree, that would be one of LLVM's
+				}
 			}
 			if e.site != nil {
 				e = new(*e) // the instances of a template share their positions

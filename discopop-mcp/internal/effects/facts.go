@@ -104,7 +104,9 @@ func (x *Index) noteCalls(f *Function, constructors map[string][]*Function) {
 				}
 			}
 		default:
-			if name := unprofiledName(call); name != "" {
+			// What the compiler wrote has no syntax tree, but may be instrumented all the same.
+			name := unprofiledName(call)
+			if name != "" && !slices.ContainsFunc(f.callees, func(c *Function) bool { return c.body == nil && c.parts.own() == name }) {
 				f.facts.unprofiled = append(f.facts.unprofiled, name)
 			}
 			f.facts.fileIO = f.facts.fileIO || performsFileIO(call)
@@ -154,6 +156,9 @@ func (x *Index) global(name string) *ast.Var {
 // accessAt says what an instruction of f touches. name is the profiler's name for it, or "".
 func (x *Index) accessAt(f *Function, at profile.Position, write bool, name string) memory.Access {
 	if f.body != nil && at.File == f.File {
+		if at.Column == 0 && write && f.body.Syntax.File.Line(f.body.Syntax.Begin) == at.Line && profile.SourceName(name) != memory.This.Name {
+			return memory.Access{Place: memory.Temporary, Write: true} // the function stores its arguments
+		}
 		if access, found := f.body.At(at, write, name); found {
 			return access
 		}

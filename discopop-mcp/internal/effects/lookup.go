@@ -40,12 +40,26 @@ func signatureOf(symbol, name string) signature {
 
 // special reports whether the compiler may have written the function: a constructor, destructor or assignment.
 func (s signature) special() bool {
+	return s.makesOrEnds() || len(s.scopes) > 1 && s.own() == "operator="
+}
+
+// own returns the function's name without scopes or template arguments.
+func (s signature) own() string {
+	name := s.scopes[len(s.scopes)-1]
+	if !isOperator(name) {
+		name, _, _ = strings.Cut(name, "<")
+	}
+	return name
+}
+
+// makesOrEnds reports a constructor or destructor.
+func (s signature) makesOrEnds() bool {
 	if len(s.scopes) < 2 {
 		return false
 	}
-	name := strings.TrimPrefix(s.scopes[len(s.scopes)-1], "~")
+	name := strings.TrimPrefix(s.own(), "~")
 	class, _, _ := strings.Cut(s.scopes[len(s.scopes)-2], "<")
-	return name == class || name == "operator="
+	return name == class
 }
 
 func parseSignature(text string) signature {

@@ -83,58 +83,6 @@ func sortedSet(names []string) []string {
 	return slices.Compact(names)
 }
 
-// A reach says whether the queried function's caller can see some memory.
-type reach uint8
-
-const (
-	undecided reach = iota
-	private         // it ends with the call
-	visible
-)
-
-// follow traces a place back through the arguments of the calls, as far as the code tells.
-func (q *query) follow(p memory.Place, owner *Function, calls []*edge) (memory.Place, reach) {
-	for {
-		if owner.body != nil {
-			p = owner.body.Origin(p)
-		}
-		v := p.Root
-		if v == nil {
-			return p, undecided
-		}
-		inLambda := owner.body != nil && owner.body.Syntax.Lambda
-		captured := inLambda && (v == memory.This || v.Owner != nil && v.Owner != owner.body.Syntax)
-		switch {
-		case v.Static || captured && len(calls) == 0:
-			return p, visible
-		case !captured && p.Depth == 0:
-			return p, private
-		case !captured && !v.Param:
-			return p, undecided
-		case len(calls) == 0:
-			return p, visible
-		}
-		call := calls[len(calls)-1]
-		if captured {
-			// Go on in the function that made the lambda, if that is on the way.
-			maker := slices.IndexFunc(calls, func(e *edge) bool { return e.caller.made(owner) })
-			if maker < 0 {
-				return p, visible
-			}
-			owner, calls = calls[maker].caller, calls[:maker]
-			continue
-		}
-		if call.node == nil {
-			return memory.Place{}, undecided
-		}
-		p, owner, calls = p.Through(memory.Argument(call.node, owner.body.Syntax, v)), call.caller, calls[:len(calls)-1]
-	}
-}
-
-func (f *Function) made(lambda *Function) bool {
-	return f.body != nil && slices.Contains(f.body.Lambdas, lambda.body.Syntax)
-}
-
 func kindOf(p memory.Place, owner *Function) Kind {
 	switch v := p.Root; {
 	case v == nil:
@@ -149,18 +97,23 @@ func kindOf(p memory.Place, owner *Function) Kind {
 
 // observe adds the effect of one recorded access, if the caller can see it.
 func (q *query) observe(e *end, r route) {
-	origin, reach := q.follow(e.Place, e.owner, r.calls)
-	if reach == private {
+	from := follow(e.Place, e.owner, r.calls)
+	if from.reach == private {
 		return
 	}
 	var outside []*end
+	fresh := e.first
 	for _, partner := range e.partners {
-		if q.crosses(e, partner) {
+		switch {
+		case !q.crosses(e, partner):
+		case q.coincide(e, partner):
+			fresh = fresh || e.Write
+		default:
 			outside = append(outside, partner)
 		}
 	}
-	if reach == undecided && len(outside) == 0 {
-		if e.first {
+	if from.reach == undecided && len(outside) == 0 {
+		if fresh {
 			q.unattributed[e.site] = true
 		}
 		return
@@ -175,12 +128,12 @@ func (q *query) observe(e *end, r route) {
 			effect.alsoNamed(partner.Name())
 		}
 	}
-	if reach == visible && origin.Root.Static {
-		effect.alsoNamed(origin.Name())
+	if from.reach == visible && from.Root.Static {
+		effect.alsoNamed(from.Name())
 	}
 	q.uncertain = q.uncertain || !certain
 	q.writes = q.writes || certain && e.Write
-	q.doubtful = q.doubtful || e.Write || reach != visible || !q.isInput(origin)
+	q.doubtful = q.doubtful || e.Write || from.reach != visible || !q.isInput(from.Place)
 }
 
 // isInput reports whether reading p keeps the queried function pure.
@@ -223,25 +176,36 @@ func (q *query) add(key effectKey, p memory.Place, at profile.Location, via []st
 }
 
 // addUnrecorded adds what the functions that ran do through pointers without leaving a record: assigning
-// a whole struct, and reading memory that an initializer or a library filled.
+// or constructing a whole struct, and reading memory that an initializer or a library filled.
 func (q *query) addUnrecorded() {
 	for f := range q.routes[q.function] {
-		if f.body == nil || !f.executed() {
+		if !f.executed() {
 			continue
 		}
 		ways := q.waysTo(f)
+		if f.parts.makesOrEnds() || f.parts.special() && f.body == nil {
+			q.addUnrecordedAccess(f, ways, memory.Access{Place: memory.Place{Root: memory.This, Depth: 1}, Write: true}, f.StartLine)
+		}
+		if f.body == nil {
+			continue
+		}
 		for _, a := range f.body.Accesses {
-			key := effectKey{cmp.Or(a.Name(), "*"), kindOf(a.Place, f), accessOf(a.Write), true}
-			if key.kind == Global || a.Write && !a.Bulk {
-				continue
-			}
-			for _, way := range ways {
-				if origin, reach := q.follow(a.Place, f, way); reach == visible || reach == undecided && a.Write {
-					q.add(key, a.Place, profile.Location{File: f.File, Line: f.body.Syntax.File.Line(a.Node.Begin)}, names(way))
-					q.doubtful = q.doubtful || a.Write || !q.isInput(origin)
-				}
+			if kindOf(a.Place, f) != Global && (a.Bulk || !a.Write) {
+				q.addUnrecordedAccess(f, ways, a, f.body.Syntax.File.Line(a.Node.Begin))
 			}
 		}
+	}
+}
+
+func (q *query) addUnrecordedAccess(f *Function, ways [][]*edge, a memory.Access, line int) {
+	for _, way := range ways {
+		from := follow(a.Place, f, way)
+		if from.reach == private || from.reach == undecided && !a.Write {
+			continue
+		}
+		q.add(effectKey{cmp.Or(a.Name(), "*"), kindOf(a.Place, f), accessOf(a.Write), true}, a.Place, profile.Location{File: f.File, Line: line}, names(way))
+		q.doubtful = q.doubtful || a.Write || !q.isInput(from.Place)
+		q.writes = q.writes || a.Bulk && from.reach == visible && f == q.function && f.body.Always(a.Node)
 	}
 }
 
@@ -304,9 +268,9 @@ func (q *query) coverage() (Coverage, []string) {
 	}
 	gaps := map[string]bool{
 		"recursion": q.recursive(),
-		"calls of it through a pointer or from library code":   !f.isMain() && f.fromRoot || slices.ContainsFunc(f.callers, unfollowed),
-		"a callee in another file that other code also called": q.uncertain,
-		"writes that its caller may or may not see":            len(q.unattributed) > 0,
+		"calls of it through a pointer or from library code":            !f.isMain() && f.fromRoot || slices.ContainsFunc(f.callers, unfollowed),
+		"a callee whose accesses may have been made for another caller": q.uncertain,
+		"writes that its caller may or may not see":                     len(q.unattributed) > 0,
 	}
 	for below := range q.routes[f] {
 		if slices.ContainsFunc(below.calls, unfollowed) {

@@ -104,7 +104,7 @@ func (q *query) certain(r route, e *end) bool {
 // crosses reports whether the partner of an end lies outside that call of the queried function.
 func (q *query) crosses(e, partner *end) bool {
 	if _, inside := q.routeTo(partner); !inside {
-		return !q.outlived(e, partner)
+		return true
 	}
 	a, b := e.context, partner.context
 	depthA, depthB := a.depthOf(q.function), b.depthOf(q.function)
@@ -115,21 +115,6 @@ func (q *query) crosses(e, partner *end) bool {
 		return depthA != depthB
 	}
 	return a.root != b.root || !slices.Equal(a.steps[:a.marks[depthA-1]], b.steps[:b.marks[depthB-1]])
-}
-
-// outlived reports whether the partner was a local of a function that was not running, so that they only share a stack address.
-func (q *query) outlived(e, partner *end) bool {
-	if partner.site == nil || partner.Root == nil || partner.Root.Static || partner.Depth > 0 || partner.Element {
-		return false
-	}
-	if syntax := partner.owner.body; syntax != nil && syntax.Syntax.Lambda {
-		return false // the variable may be a captured one
-	}
-	if c := e.context; c.root != nil && c.root.isMain() && c.last() == e.owner {
-		return c.depthOf(partner.owner) < 0
-	}
-	_, above := q.way(partner.owner, e.owner)
-	return !above
 }
 
 // recursive reports whether the executed calls below the queried function form a cycle.

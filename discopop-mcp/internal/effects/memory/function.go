@@ -119,6 +119,10 @@ func (f *Function) call(n *ast.Node) {
 			f.add(Access{Place: placeOf(n.Kid(1)), Node: n, Write: true, Bulk: true})
 		}
 	}
+	if n.Is("CXXMemberCallExpr") && callee.Func != nil && callee.Func.Virtual {
+		_, object := receiver(n)
+		f.add(Access{Place: object, Node: n}) // it reads which class the object has
+	}
 	f.Calls = append(f.Calls, n)
 }
 

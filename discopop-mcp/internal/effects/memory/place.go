@@ -6,6 +6,7 @@
 package memory
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -165,12 +166,34 @@ func resultPlace(call *ast.Node) Place {
 	case owns(on.Type):
 		p.Element = true
 		return p
+	case accessor(call).Root == This:
+		inner := accessor(call)
+		p.Member, p.Element = cmp.Or(p.Member, inner.Member), inner.Element
+		return inner.Through(p)
 	case call.LValue && slices.Contains([]string{"operator++", "operator--", "operator+=", "operator-=", "operator="}, name):
 		return p
 	case call.Callee().Arrow:
 		return p.deeper()
 	}
 	return pointee(on)
+}
+
+// accessor returns what a method of the project returns, if it ends with its only return and calls no other.
+func accessor(call *ast.Node) Place {
+	method := call.Callee().Func
+	if method == nil || method.Virtual || !method.Body.Kid(-1).Is("ReturnStmt") {
+		return Place{}
+	}
+	last := method.Body.Kid(-1)
+	if method.Body.Any(func(n *ast.Node) bool {
+		return n != last && n.Is("ReturnStmt") || n.IsCall() && n.Callee().Func != nil && n.Callee().Func.Body != nil
+	}) {
+		return Place{}
+	}
+	if call.LValue {
+		return placeOf(last.Kid(0))
+	}
+	return pointee(last.Kid(0))
 }
 
 var containers = []string{
