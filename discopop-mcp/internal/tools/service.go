@@ -39,7 +39,8 @@ type Options struct {
 // Service is the state that the tools share.
 type Service struct {
 	Options
-	jobs jobs.Board
+	jobs    jobs.Board
+	queries queryCaches
 }
 
 // Server returns the tools, in the order of their use.
@@ -52,6 +53,11 @@ func (s *Service) Server() *mcptool.Server {
 		s.configurationsTool(),
 		s.statusTool(),
 		s.gatherTool(),
+		s.hotspotsTool(),
+		s.patchesTool(),
+		s.explainTool(),
+		s.dependenciesTool(),
+		s.sideEffectsTool(),
 		s.managePatchesTool(),
 		s.executionResultsTool(),
 	)

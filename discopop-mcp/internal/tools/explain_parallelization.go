@@ -1,0 +1,263 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/effects"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/loops"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/profile"
+	"github.com/cppmcp/cpp-mcp/pkg/mcptool"
+)
+
+const (
+	maxRegions = 20
+	maxReasons = 10
+)
+
+type explainInput struct {
+	projectInput
+	FilePath  string `json:"file_path"`
+	StartLine int    `json:"start_line" min:"0"`
+	EndLine   *int   `json:"end_line,omitempty" desc:"Default: start_line"`
+}
+
+type explainOutput struct {
+	header
+	lineRange
+	NumRegions int               `json:"num_regions"`
+	Truncated  bool              `json:"truncated,omitempty"`
+	Warning    string            `json:"warning,omitempty"`
+	NextStep   string            `json:"next_step,omitempty"`
+	Regions    []explainedRegion `json:"regions"`
+	// OtherLoops ran, but the explorer has no decision on them.
+	OtherLoops []otherLoop `json:"other_loops,omitempty"`
+}
+
+type regionPlace struct {
+	File      string `json:"file"`
+	StartLine int    `json:"start_line"`
+	EndLine   int    `json:"end_line"`
+}
+
+type explainedRegion struct {
+	regionPlace
+	Kind          string             `json:"kind"`
+	ConsideredFor []string           `json:"considered_for"`
+	Outcome       string             `json:"outcome"`
+	Suggestions   []regionSuggestion `json:"suggestions,omitempty"`
+	Reasons       []explainedReason  `json:"reasons,omitempty"`
+	NumReasons    int                `json:"num_reasons,omitempty"`
+	loopReport
+}
+
+type otherLoop struct {
+	regionPlace
+	loopReport
+}
+
+type explainedReason struct {
+	Kind       string            `json:"kind"`
+	Message    string            `json:"message"`
+	Dependency *reasonDependency `json:"dependency,omitempty"`
+	Details    *reasonDetails    `json:"details,omitempty"`
+}
+
+type reasonDependency struct {
+	Type          string    `json:"type"`
+	Variable      string    `json:"variable"`
+	ElementAccess bool      `json:"element_access,omitempty"`
+	Source        *fileLine `json:"source"`
+	Sink          *fileLine `json:"sink"`
+	Origin        *string   `json:"origin"`
+}
+
+type reasonDetails struct {
+	ExitLines             []fileLine `json:"exit_lines,omitempty"`
+	MaximumIterationCount *int64     `json:"maximum_iteration_count,omitempty"`
+	EntryCount            *int64     `json:"entry_count,omitempty"`
+	ReductionVariables    []string   `json:"reduction_variables,omitempty"`
+	PatternID             string     `json:"pattern_id,omitempty"`
+	PatternType           string     `json:"pattern_type,omitempty"`
+	NodeID                string     `json:"node_id,omitempty"`
+	File                  string     `json:"file,omitempty"`
+	StartLine             int        `json:"start_line,omitempty"`
+	EndLine               int        `json:"end_line,omitempty"`
+	Reasons               []string   `json:"reasons,omitempty"`
+}
+
+func (s *Service) explainTool() mcptool.Tool {
+	return mcptool.New(mcptool.Definition{
+		Name: "explain_parallelization",
+		Description: "Says why the loops at these lines can or cannot run in parallel, innermost first. outcome and reasons are DiscoPoP's. " +
+			"verdict (parallel, doubtful, blocked) is this server's own and the more reliable: blockers say what to rewrite, " +
+			"unseen what the profile could not see, and candidates are suggestions that it added. Needs gather_data.",
+		ReadOnly: true, Idempotent: true,
+	}, s.explain)
+}
+
+func (s *Service) explain(ctx context.Context, in explainInput) (explainOutput, error) {
+	out := explainOutput{header: in.success(), lineRange: lineRange{in.FilePath, in.StartLine, *cmp.Or(in.EndLine, &in.StartLine)}}
+	view, file, err := s.viewLines(ctx, in.projectInput, out.lineRange)
+	if err != nil {
+		return out, err
+	}
+	decisions, failure, err := view.decisions()
+	if err != nil {
+		return out, err
+	}
+	analysis, doubt := view.verdicts()
+	offered, err := view.suggestions()
+	if err != nil {
+		offered = &suggestionList{} // the decisions stand without them
+	}
+	matches := overlapping(decisions.All, file, out.lineRange)
+	unexplained := analysis.Overlapping(file, out.StartLine, out.EndLine)
+	out.NumRegions = len(matches)
+	for i, decision := range matches {
+		loop := analysis.At(file, decision.Region.StartLine)
+		unexplained = slices.DeleteFunc(unexplained, func(other *loops.Loop) bool { return other == loop })
+		if i < maxRegions {
+			out.Regions = append(out.Regions, view.explainedRegion(decision, loop, offered))
+		}
+	}
+	for _, loop := range firstOf(unexplained, maxRegions) {
+		out.OtherLoops = append(out.OtherLoops, otherLoop{regionPlace{view.files[file], loop.Line, loop.EndLine}, view.loopReport(loop, offered)})
+	}
+	out.Regions = within(out.Regions, usualAnswerBytes*3/4)
+	out.OtherLoops = within(out.OtherLoops, usualAnswerBytes-encodedSize(out.Regions))
+	out.Truncated = len(out.Regions) < len(matches) || len(out.OtherLoops) < len(unexplained)
+	out.Warning = sentences(view.drift(), view.decisionsOutdated(), failure, doubt)
+	out.NextStep = out.nextStep(decisions)
+	return out, nil
+}
+
+// overlapping returns the decisions on the lines, innermost first.
+func overlapping(all []profile.Decision, file int, lines lineRange) (found []profile.Decision) {
+	for _, d := range all {
+		if d.Region.File == file && d.Region.StartLine <= lines.EndLine && lines.StartLine <= d.Region.EndLine {
+			found = append(found, d)
+		}
+	}
+	slices.SortStableFunc(found, func(x, y profile.Decision) int {
+		a, b := x.Region, y.Region
+		return cmp.Or(cmp.Compare(a.EndLine-a.StartLine, b.EndLine-b.StartLine), cmp.Compare(b.StartLine, a.StartLine), cmp.Compare(a.NodeID, b.NodeID))
+	})
+	return found
+}
+
+func (v *view) explainedRegion(d profile.Decision, loop *loops.Loop, offered *suggestionList) explainedRegion {
+	region := explainedRegion{
+		regionPlace: regionPlace{v.files[d.Region.File], d.Region.StartLine, d.Region.EndLine},
+		Kind:        d.Region.Kind, ConsideredFor: orEmpty(d.PatternTypes), Outcome: d.Outcome,
+	}
+	for _, pattern := range d.Patterns {
+		region.Suggestions = append(region.Suggestions, offered.describe(pattern.ID, pattern.Type))
+	}
+	var reasons []profile.Reason
+	reasons, region.NumReasons = cutAt(d.Reasons, maxReasons)
+	for _, reason := range reasons {
+		region.Reasons = append(region.Reasons, v.explainedReason(reason))
+	}
+	if loop != nil {
+		region.loopReport = v.loopReport(loop, offered)
+	}
+	return region
+}
+
+func (v *view) explainedReason(r profile.Reason) explainedReason {
+	reason := explainedReason{Kind: r.Kind, Message: r.Message}
+	if d := r.Dependency; d != nil {
+		name := v.sourceName(d)
+		reason.Message = strings.ReplaceAll(r.Message, "'"+d.Variable+"'", "'"+name+"'")
+		reason.Dependency = &reasonDependency{d.Type, name, d.ElementAccess, v.knownFileLine(d.Source), v.knownFileLine(d.Sink), nil}
+		if d.Origin != "" {
+			reason.Dependency.Origin = &d.Origin
+		}
+	}
+	if d := r.Details; d != nil {
+		reason.Details = &reasonDetails{
+			MaximumIterationCount: d.MaximumIterationCount, EntryCount: d.EntryCount, PatternType: d.PatternType, NodeID: d.NodeID,
+			File: v.files[d.File], StartLine: d.StartLine, EndLine: d.EndLine, Reasons: d.Reasons,
+		}
+		if d.PatternID != nil {
+			reason.Details.PatternID = strconv.Itoa(*d.PatternID)
+		}
+		for _, name := range d.ReductionVariables {
+			reason.Details.ReductionVariables = append(reason.Details.ReductionVariables, profile.SourceName(name))
+		}
+		for _, at := range firstOf(d.ExitLines, maxNames) {
+			if at.Known() {
+				reason.Details.ExitLines = append(reason.Details.ExitLines, v.fileLine(at))
+			}
+		}
+	}
+	return reason
+}
+
+// sourceName names a reason's variable as get_data_dependencies does.
+func (v *view) sourceName(d *profile.ReasonDependency) string {
+	all, _ := v.dependences() // without them, the profiler's name is all there is
+	for _, known := range effects.At(all, d.Sink) {
+		if profile.BaseName(known.Profiled) == profile.BaseName(d.Variable) {
+			return known.Name
+		}
+	}
+	return profile.SourceName(d.Variable)
+}
+
+func (v *view) knownFileLine(at profile.Location) *fileLine {
+	if !at.Known() {
+		return nil
+	}
+	return new(v.fileLine(at))
+}
+
+func (v *view) decisionsOutdated() string {
+	patterns, patternsErr := os.Stat(v.Path(profile.PatternsFile))
+	decisions, decisionsErr := os.Stat(v.Path(profile.DecisionsFile))
+	if patternsErr != nil || decisionsErr != nil || !patterns.ModTime().After(decisions.ModTime()) {
+		return ""
+	}
+	return "The suggestions are newer than these decisions, and may not match them. Call gather_data with force=true."
+}
+
+func (out *explainOutput) nextStep(decisions *profile.Decisions) string {
+	var cut, rewrite, iterations, offered string
+	if out.Truncated {
+		cut = "Not every loop is listed: ask for fewer lines."
+	}
+	note := func(at regionPlace, report loopReport, blocked bool) {
+		if rewrite == "" && (report.Verdict == loops.Blocked || report.Verdict == "" && blocked) {
+			rewrite = fmt.Sprintf("To win the loop at line %d, rewrite what blocks it, then call verify_changes; "+
+				"get_data_dependencies(start_line=%[1]d, end_line=%d) lists all its dependences.", at.StartLine, at.EndLine)
+		}
+	}
+	const measure = "get_parallelization_patches shows a suggestion, and run_auto_tuning measures whether it pays."
+	for _, region := range out.Regions {
+		note(region.regionPlace, region.loopReport, slices.ContainsFunc(region.Reasons, func(r explainedReason) bool { return r.Dependency != nil }))
+		if slices.ContainsFunc(region.Reasons, func(r explainedReason) bool { return r.Kind == "too_few_iterations" }) {
+			iterations = "A loop ran too few iterations to be judged: call gather_data with an input that runs it longer."
+		}
+		if len(region.Candidates) > 0 || len(region.Suggestions) > 0 && region.Verdict != loops.Blocked {
+			offered = measure
+		}
+	}
+	for _, loop := range out.OtherLoops {
+		if note(loop.regionPlace, loop.loopReport, false); len(loop.Candidates) > 0 {
+			offered = measure
+		}
+	}
+	switch {
+	case out.NumRegions+len(out.OtherLoops) > 0:
+		return sentences(cut, rewrite, iterations, offered)
+	case decisions.Detectors != nil && len(decisions.Detectors) == 0:
+		return "The last pattern detection recorded no decisions. Call gather_data with force=true."
+	}
+	return "No loop at these lines ran. Check the lines, or call gather_data with an input that reaches them."
+}
