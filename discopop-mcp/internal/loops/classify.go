@@ -69,6 +69,7 @@ func (q *inquiry) classify(g *group) {
 	case single && !q.isBuffer(g):
 		q.classifySingle(g)
 	case oneRoot && q.isScratch(g):
+		g.members = g.all
 		q.privatizeBuffer(g)
 	default:
 		q.explainConflicts(g)
@@ -108,6 +109,10 @@ func (q *inquiry) classifySingle(g *group) {
 		return !a.Write && !a.Covered && !whole
 	})
 	flow := g.flow()
+	if f, ok := q.modularSum(g); ok {
+		q.explainReduction(g, "+", true, []fix{f}).fixes = []fix{f}
+		return
+	}
 	switch {
 	case exposed == nil:
 	case q.order[exposed] < q.order[find(g.members, isWrite)]:
@@ -186,11 +191,11 @@ func (q *inquiry) escapes(v *ast.Var) bool {
 
 // isScratch reports whether each iteration fills the memory before it reads it.
 func (q *inquiry) isScratch(g *group) bool {
-	first := g.members[0]
-	if !first.Write || first.Loose() || slices.ContainsFunc(g.members, func(a *access.Access) bool { return a.Write && q.FollowsCounter(a.Ref) }) {
+	first := g.all[0]
+	resets := first.Library != "" && first.Guard == nil && q.Compare(first.Ref, first.Ref).Kind == access.Same
+	if !first.Write || first.Loose() || !resets && slices.ContainsFunc(g.all, func(a *access.Access) bool { return a.Write && q.FollowsCounter(a.Ref) }) {
 		return false
 	}
-	resets := first.Library != "" && first.Guard == nil
 	if g.flow().certainty != 0 && !resets {
 		return false
 	}
@@ -198,7 +203,7 @@ func (q *inquiry) isScratch(g *group) bool {
 		return true
 	}
 	live, _ := q.liveAfter(g)
-	return !live && slices.ContainsFunc(g.members, isRead) && (resets || q.watched(first))
+	return (!live || resets) && slices.ContainsFunc(g.members, isRead) && (resets || q.watched(first))
 }
 
 // sameEverywhere reports whether every iteration writes the same elements.

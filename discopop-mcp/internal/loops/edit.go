@@ -140,6 +140,9 @@ func (q *inquiry) reachedThrough(accesses []*access.Access, expr *ast.Node) bool
 
 // newName returns a name for a local that the function does not use, and that no other edit of it declares.
 func (q *inquiry) newName(base, suffix string) string {
+	if base == suffix {
+		suffix = "local"
+	}
 	stem := strings.TrimRight(base, "_") + "_" + suffix
 	for n, name := 2, stem; ; n, name = n+1, fmt.Sprint(stem, n) {
 		key := takenName{q.file.ID, q.Func.Begin, name}
@@ -174,7 +177,7 @@ func (q *inquiry) edits(pragma string, fixes []fix) ([]Edit, bool) {
 		before, after, splices = append(before, f.before...), append(after, f.after...), append(splices, f.splices...)
 	}
 	before = slices.Compact(before) // the fields of one object share a declaration
-	if len(before) > 0 && !q.Loop.Parent.Is("CompoundStmt") {
+	if len(before)+len(after) > 0 && !q.Loop.Parent.Is("CompoundStmt") {
 		before, after = append([]string{"{"}, before...), append(after, "}")
 	}
 	indent := q.file.Indent(q.Loop.Begin)

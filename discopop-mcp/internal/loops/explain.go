@@ -71,7 +71,7 @@ func describe(fixes []fix, otherwise string) string {
 			text = fmt.Sprintf("declare `%s` before the loop, use it in the body, and add `%s`", sanitize.Line(f.before[0]), strings.TrimSpace(clauseText(f.clauses)))
 		}
 		if len(f.after) > 0 {
-			text += ", then store it back"
+			text += ", with `" + sanitize.Line(f.after[0]) + "` after the loop"
 		}
 		ways = append(ways, text)
 	}

@@ -52,10 +52,70 @@ func (q *inquiry) extent(g *group, base *ast.Node) string {
 	if common != "" {
 		return common
 	}
-	if v := base.Variable(); v != nil {
+	v := base.Variable()
+	switch {
+	case v == nil:
+		return ""
+	case !v.Param:
 		return q.allocated(v)
+	case q.assignments(v) != nil || v.Owner != q.Func:
+		return ""
+	}
+	// Clang's tree has only the pointer that a parameter such as h[BINS] decays to.
+	if _, rest, isArray := strings.Cut(q.file.Source(v.Decl), "["); isArray && !v.Decl.EndsInMacro {
+		if size := strings.TrimSuffix(rest, "]"); size != "" && !strings.ContainsAny(size, "[] ") {
+			return size
+		}
+	}
+	byByte := every(g.all, func(a *access.Access) bool {
+		_, index := subscripted(a.Node)
+		return index.Bare() != nil && index.Bare().Type.Plain() == "unsigned char"
+	})
+	if byByte && q.alwaysGiven(v, 256) {
+		return "256"
 	}
 	return ""
+}
+
+// alwaysGiven reports whether each call passes the parameter v a buffer of at least count elements.
+func (q *inquiry) alwaysGiven(v *ast.Var, count int64) bool {
+	calls, enough := 0, true
+	for _, f := range q.program.Functions {
+		f.Body.Walk(func(n *ast.Node) bool {
+			if n.Is("CallExpr", "CXXMemberCallExpr") && n.Callee().Func == q.Func {
+				var size int64
+				arg := n.Kid(1 + slices.Index(q.Func.Params, v)).Bare()
+				if given := arg.Variable(); given != nil && given.Init.Uncast().IsCall() {
+					size = access.Literal(allocationCount(given.Init))
+				} else if arg != nil {
+					size, _ = elements(arg.Type)
+				}
+				calls, enough = calls+1, enough && size >= count
+			}
+			return true
+		})
+	}
+	return calls > 0 && enough
+}
+
+// allocationCount returns the n in calloc(n, sizeof x), malloc(n * sizeof x) or new T[n], or nil.
+func allocationCount(n *ast.Node) *ast.Node {
+	isSize := func(n *ast.Node) bool { return n.Uncast().Is("UnaryExprOrTypeTraitExpr") }
+	call := n.Uncast()
+	product := call.Kid(1).Uncast()
+	switch {
+	case call.Is("CXXNewExpr"):
+		return call.Kid(0)
+	case !call.Is("CallExpr"):
+	case call.Callee().Name == "calloc" && isSize(call.Kid(2)):
+		return call.Kid(1)
+	case call.Callee().Name != "malloc" || !product.IsOp("*"):
+	case isSize(product.Kid(1)):
+		return product.Kid(0)
+	case isSize(product.Kid(0)):
+		return product.Kid(1)
+	}
+	return nil
 }
 
 // boundOf returns what one access's subscript stays below, or "".
@@ -89,7 +149,7 @@ func (q *inquiry) allocated(v *ast.Var) string {
 	if v.Init != nil {
 		values = append(values, v.Init)
 	}
-	if len(values) != 1 || values[0] == nil || v.Param || v.File != q.file && values[0] == v.Init {
+	if len(values) != 1 || values[0] == nil || v.File != q.file && values[0] == v.Init {
 		return ""
 	}
 	if v.Static && slices.ContainsFunc(q.program.Functions, func(f *ast.Function) bool {
@@ -97,21 +157,7 @@ func (q *inquiry) allocated(v *ast.Var) string {
 	}) {
 		return ""
 	}
-	isSize := func(n *ast.Node) bool { return n.Uncast().Is("UnaryExprOrTypeTraitExpr") }
-	var count *ast.Node
-	switch call := values[0].Uncast(); {
-	case call.Is("CXXNewExpr"):
-		count = call.Kid(0)
-	case !call.Is("CallExpr"):
-	case call.Callee().Name == "calloc" && isSize(call.Kid(2)):
-		count = call.Kid(1)
-	case call.Callee().Name == "malloc" && call.Kid(1).Uncast().IsOp("*"):
-		if product := call.Kid(1).Uncast(); isSize(product.Kid(1)) {
-			count = product.Kid(0)
-		} else if isSize(product.Kid(0)) {
-			count = product.Kid(1)
-		}
-	}
+	count := allocationCount(values[0])
 	if count == nil || !count.Type.IsInteger() || !q.validBefore(count) || count.Any(func(n *ast.Node) bool {
 		return n.Is("DeclRefExpr") && n.Var != nil && slices.ContainsFunc(q.assignments(n.Var), func(set *ast.Node) bool { return set == nil || set.Begin > count.Begin })
 	}) {

@@ -151,10 +151,16 @@ func (s *study) count(f *ast.File, sameLine []*ast.Node, rank int) (count profil
 		return count, s.executed.within(f, n.Body())
 	}
 	s.matched[at] = true
-	// The counts of a nest on one line are added up. Taking the outer loop to be entered once tells them apart.
+	// The counts of a nest on one line are added up. A guess at the outer loop's entries tells them apart.
 	if len(sameLine) == 2 && sameLine[0].Holds(sameLine[1]) && count.Entries > 1 {
-		outer := count.Entries - 1
-		count = []profile.LoopRun{{Total: outer, Entries: 1}, {Total: count.Total - outer, Entries: outer}}[rank]
+		entries := int64(1)
+		for around := sameLine[0].Parent; around != nil && entries == 1; around = around.Parent {
+			if l := s.loopOf[around]; l != nil && 2*l.Iterations <= count.Entries {
+				entries = max(l.Iterations, 1)
+			}
+		}
+		outer := count.Entries - entries
+		count = []profile.LoopRun{{Total: outer, Entries: entries}, {Total: count.Total - outer, Entries: outer}}[rank]
 	}
 	count.Maximum = max(count.Maximum, count.Total/max(count.Entries, 1))
 	return count, count.Total > 0 || s.executed.within(f, n.Body())

@@ -112,6 +112,8 @@ func (w *walker) library(n *ast.Node, object argument, args []argument) value {
 	switch {
 	case kind == allocates:
 		return allocation()
+	case len(args) > 0 && args[0].target != nil && among(name, "min_element max_element find find_if lower_bound upper_bound strchr strrchr strstr memchr"):
+		return value{target: args[0].target.shifted(w.unknown())}
 	case kind == harmless && len(args) > 0 && len(operands) == len(args):
 		return value{number: w.opaque(name, nil, operands...)}
 	}
@@ -166,10 +168,10 @@ func (w *walker) libraryWrite(r *Ref, target, call *ast.Node, name string) *Acce
 	return a
 }
 
-// inspect records that a library function reads an argument, and may call it if it is a lambda.
+// inspect records that a library function reads an argument, and may call it if it is a function.
 func (w *walker) inspect(arg argument, name string) value {
-	if lambda := lambdaOf(arg.node); lambda != nil && name != "" {
-		w.either(arg.node, nil, func(n *ast.Node) bool { w.enter(lambda, n, nil, nil); return false })
+	if callback := callbackOf(arg.node); callback != nil && name != "" {
+		w.either(arg.node, nil, func(n *ast.Node) bool { w.enter(callback, n, nil, nil); return false })
 	}
 	if arg.at != nil {
 		return w.load(arg.at, arg.node)
@@ -180,14 +182,14 @@ func (w *walker) inspect(arg argument, name string) value {
 	return arg.value
 }
 
-func lambdaOf(n *ast.Node) *ast.Function {
+func callbackOf(n *ast.Node) *ast.Function {
 	for n = n.Bare(); n.Is("CXXConstructExpr") && len(n.Kids) == 1; {
 		n = n.Kid(0).Bare()
 	}
 	if v := n.Variable(); v != nil {
 		n = v.Init.Bare()
 	}
-	if n.Is("LambdaExpr") {
+	if n.Is("LambdaExpr", "DeclRefExpr") && n.Func != nil && n.Func.Body != nil {
 		return n.Func
 	}
 	return nil

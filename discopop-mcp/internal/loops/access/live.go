@@ -16,12 +16,13 @@ const (
 )
 
 // ReadAfter reports whether the function may read the value that the loop leaves in its local variable v.
+// The loop's own body does not count: the caller knows that it sets v first.
 func (b *Body) ReadAfter(v *ast.Var) bool {
 	for n := b.Loop; n.Parent != nil; n = n.Parent {
 		parent := n.Parent
 		switch {
 		case parent.Is("CompoundStmt"):
-			if f := fateIn(v, parent.Kids[slices.Index(parent.Kids, n)+1:]...); f != untouched {
+			if f := b.fateIn(v, parent.Kids[slices.Index(parent.Kids, n)+1:]...); f != untouched {
 				return f == used
 			}
 			if v.Decl != nil && parent.Holds(v.Decl) {
@@ -29,7 +30,7 @@ func (b *Body) ReadAfter(v *ast.Var) bool {
 			}
 		case parent.IsLoop():
 			parts := partsOf(parent)
-			if fateIn(v, append([]*ast.Node{parts.step, parts.test}, parts.body...)...) == used {
+			if b.fateIn(v, append([]*ast.Node{parts.step, parts.test}, parts.body...)...) == used {
 				return true
 			}
 		}
@@ -37,16 +38,16 @@ func (b *Body) ReadAfter(v *ast.Var) bool {
 	return false
 }
 
-func fateIn(v *ast.Var, list ...*ast.Node) fate {
+func (b *Body) fateIn(v *ast.Var, list ...*ast.Node) fate {
 	for _, n := range list {
-		if f := fateOf(v, n); f != untouched {
+		if f := b.fateOf(v, n); f != untouched {
 			return f
 		}
 	}
 	return untouched
 }
 
-func fateOf(v *ast.Var, n *ast.Node) fate {
+func (b *Body) fateOf(v *ast.Var, n *ast.Node) fate {
 	maybe := func(f fate) fate {
 		if f == used {
 			return used
@@ -54,33 +55,33 @@ func fateOf(v *ast.Var, n *ast.Node) fate {
 		return untouched
 	}
 	switch {
-	case n == nil, n.Is("UnaryExprOrTypeTraitExpr"), n.Op == "ToVoid" && n.Kid(0).Variable() == v:
+	case n == nil, n == b.Loop.Body(), n.Is("UnaryExprOrTypeTraitExpr"), n.Op == "ToVoid" && n.Kid(0).Variable() == v:
 		return untouched
 	case n.Is("DeclRefExpr") && n.Var == v:
 		return used
 	case n.IsOp("=") && n.Kid(0).Variable() == v:
-		return max(overwritten, fateOf(v, n.Kid(1)))
+		return max(overwritten, b.fateOf(v, n.Kid(1)))
 	case n.Is("CXXMemberCallExpr") && among(n.Callee().Name, "clear assign") && n.Callee().Kid(0).Variable() == v:
 		return overwritten
 	case n.Is("CallExpr") && n.Callee().Name == "memset" && n.Kid(1).Variable() == v:
 		return overwritten
 	case n.Is("IfStmt", "ConditionalOperator") && len(n.Kids) <= 3:
-		if f := fateOf(v, n.Kid(0)); f != untouched {
+		if f := b.fateOf(v, n.Kid(0)); f != untouched {
 			return f
 		}
-		yes, no := fateOf(v, n.Kid(1)), fateOf(v, n.Kid(2))
+		yes, no := b.fateOf(v, n.Kid(1)), b.fateOf(v, n.Kid(2))
 		if yes == no {
 			return yes
 		}
 		return maybe(max(yes, no))
 	case n.IsLoop():
 		parts := partsOf(n)
-		if f := fateIn(v, append(parts.before, parts.test)...); f != untouched {
+		if f := b.fateIn(v, append(parts.before, parts.test)...); f != untouched {
 			return f
 		}
-		return maybe(fateIn(v, append(parts.body, parts.step)...))
+		return maybe(b.fateIn(v, append(parts.body, parts.step)...))
 	case n.Is("SwitchStmt", "CaseStmt", "DefaultStmt"):
-		return maybe(fateIn(v, n.Kids...))
+		return maybe(b.fateIn(v, n.Kids...))
 	}
-	return fateIn(v, n.Kids...)
+	return b.fateIn(v, n.Kids...)
 }

@@ -193,8 +193,9 @@ func (l *linker) linkName(raw *rawNode, member bool) string {
 func (l *linker) global(raw *rawNode) {
 	name := l.linkName(raw, strings.HasPrefix(raw.Symbol, "_ZN") && !strings.Contains(raw.Symbol, "L"+strconv.Itoa(len(raw.Name))+raw.Name))
 	v := cmp.Or(l.vars[raw.Previous], l.globals[name])
-	if v == nil {
-		v = &Var{Name: raw.Name, Static: true, ThreadLocal: raw.TLS != ""}
+	if used := l.vars[raw.ID]; v == nil || v.Library {
+		v = cmp.Or(v, used, &Var{}) // a class may use a static member that it declares later
+		*v = Var{Name: raw.Name, Static: true, ThreadLocal: raw.TLS != ""}
 		l.globals[name] = v
 		l.program.Globals = append(l.program.Globals, v)
 	}
@@ -214,7 +215,10 @@ func (l *linker) function(raw *rawNode, class string, outer *builder) *Function 
 	name := l.linkName(raw, raw.Kind != "FunctionDecl")
 	f := cmp.Or(l.funcs[raw.Previous], l.funcs[raw.ID], l.functions[name])
 	if f == nil {
-		f = &Function{Name: raw.Name, Symbol: raw.Symbol, Type: raw.Type.Written}
+		f = &Function{}
+	}
+	if f.Symbol == "" { // new, or so far only used: a class may call a method that it declares later
+		f.Name, f.Symbol, f.Type = raw.Name, raw.Symbol, raw.Type.Written
 		if raw.Kind != "FunctionDecl" && class != "" {
 			f.Class, f.Name = class, class+"::"+raw.Name
 		}

@@ -180,7 +180,7 @@ static void reductions(int n, struct stats *s, double *out) {
   for (int i = 0; i < n; i++) // parallel reduction(+:seen)
     seen += idx[i];
   show("scalars", sum + product + low + high + peak + count + total + all + any + found + most + bits + mask + parity + seen);
-  for (int i = 0; i < n; i++) { // parallel reduction(+:sum_sum, count_sum)
+  for (int i = 0; i < n; i++) { // parallel reduction(+:sum_local, count_sum)
     s->sum += a[i];
     s->count++;
     s->cells[i] = b[i];
@@ -190,6 +190,10 @@ static void reductions(int n, struct stats *s, double *out) {
       *out = MAX(*out, b[i]); // the largest
   for (int i = 0; i < n; i++) // parallel
     b[i] = far_counted(a[i]);
+  long check = 5;
+  for (int i = 0; i < n; i++) // parallel reduction(+:check)
+    check = (check + i * i) % 101;
+  show("modulo", check);
   show("indirect", s->sum + s->count + s->cells[3] + *out + far_calls());
 }
 
@@ -214,6 +218,34 @@ static void histograms(int n, int *given) {
       b[j] += grid[i][j];
   show("histograms", bins[1] + 10 * counts[2] + 100 * heap_bins[1] + 1000 * given[1] + tops[2]);
   free(counts);
+}
+
+static void bytes(const unsigned char *text, int n, int *table, int declared[M]) {
+  for (int i = 0; i < n; i++) // parallel reduction(+:table[:256], declared[:M])
+    table[text[i]]++, declared[idx[i]]++;
+  show("bytes", table['a'] + 10 * declared[1]);
+}
+
+static int compare(const void *x, const void *y) { return *(const int *)x - *(const int *)y; }
+
+static void windows(int n) {
+  int window[4], level[N];
+  for (int round = 0; round < 2; round++)
+    for (int i = 0; i < n; i++) { // parallel firstprivate(window)
+      int k = 0;
+      for (int j = 0; j < 4; j++)
+        window[k++] = (i * j + round) % 5;
+      qsort(window, 4, sizeof *window, compare);
+      a[i] += window[2];
+    }
+  for (int start = 0; start < n; start++) { // parallel private(level)
+    memset(level, 0, sizeof level);
+    level[start] = 1;
+    for (int at = start; !level[perm[at]]; at = perm[at])
+      level[perm[at]] = level[at] + 1;
+    b[start] = level[1];
+  }
+  show("windows", 0);
 }
 
 static void sharing(int n, double *work) {
@@ -311,5 +343,8 @@ void parallel_loops(void) {
   nests(N, M);
   reductions(N, &s, &out);
   histograms(N, given);
+  static int table[256], declared[M];
+  bytes((const unsigned char *)"abracadabra", 11, table, declared);
+  windows(N);
   sharing(N, work);
 }

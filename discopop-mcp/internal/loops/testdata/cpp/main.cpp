@@ -102,12 +102,18 @@ void cleared(std::vector<double> &v, Shape &square) {
   accumulate(v, total);
   show("sums", v, total + low + world.energy + largest(v) + largest(world.log) + squares(v));
 
-  std::vector<double> row(6), stack;
+  std::vector<double> row(6), marks(n), stack;
   for (int i = 0; i < n; i++) { // parallel firstprivate(row)
     for (int j = 0; j < 6; j++)
       row[j] = (i * j) % 5;
     std::sort(row.begin(), row.end());
     v[i] += row[3];
+  }
+  for (int i = 0; i < n; i++) { // parallel firstprivate(marks)
+    std::fill(marks.begin(), marks.end(), 0);
+    marks[i] = i;
+    marks[i * 7 % n] += 3;
+    v[i] += *std::max_element(marks.begin(), marks.end());
   }
   for (int i = 0; i < n; i++) { // parallel firstprivate(stack)
     stack.clear();
