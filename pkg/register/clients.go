@@ -32,6 +32,7 @@ type Client struct {
 	forwardKey  string        // lists variables to pass on, if the client has such a list
 	timeoutKey  string        // the limit of a tool call, if it can be set
 	timeoutUnit time.Duration // of that limit
+	fixedLimit  time.Duration // a short limit that cannot be set
 	noPATH      bool          // it starts servers without the shell's PATH
 }
 
@@ -76,11 +77,11 @@ func Clients() []Client {
 	}, {
 		ID: "claude_desktop", Title: "Claude Desktop", commands: []string{"claude-desktop"}, gui: true,
 		dir: appDir("Claude"), files: []string{"claude_desktop_config.json"}, format: jsonc{}, section: "mcpServers",
-		envKey: "env", noPATH: true,
+		envKey: "env", fixedLimit: time.Minute, noPATH: true,
 	}, {
 		ID: "cursor", Title: "Cursor", commands: []string{"cursor", "cursor-agent"}, gui: true,
 		dir: homeDir("", ".cursor"), files: []string{"mcp.json"}, format: jsonc{}, section: "mcpServers",
-		kind: "stdio", envKey: "env", references: editorStyle,
+		kind: "stdio", envKey: "env", references: editorStyle, fixedLimit: 5 * time.Minute,
 	}, {
 		ID: "vscode", Title: "VS Code", commands: []string{"code"}, gui: true,
 		dir: appDir("Code", "User"), files: []string{"mcp.json"}, format: jsonc{}, section: "servers", key: camelCase,

@@ -28,6 +28,8 @@ type Server struct {
 	Settings []string      // variables whose present values go into the entry
 	Secrets  []string      // variables that the entry only refers to
 	Timeout  time.Duration // how long a client should wait for a tool
+	// ArgsWithin, if set, gives more arguments for a client that cannot be made to wait past limit.
+	ArgsWithin func(limit time.Duration) []string
 }
 
 // Change says what Setup or Remove did.
@@ -129,6 +131,9 @@ func (c Client) open(s Server) (*document, error) {
 func (c Client) fields(s Server, doc *document) (fields []field, notes []string, err error) {
 	add := func(value any, keep bool, path ...string) { fields = append(fields, field{path, value, keep}) }
 	command := c.command(s)
+	if c.fixedLimit > 0 && s.ArgsWithin != nil {
+		s.Args = slices.Concat(s.Args, s.ArgsWithin(c.fixedLimit))
+	}
 	literals := append([]string{command}, s.Args...)
 	if c.kind != "" {
 		add(c.kind, false, "type")

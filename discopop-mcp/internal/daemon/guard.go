@@ -74,7 +74,7 @@ func dial(ctx context.Context, config Config, token token) (net.Conn, error) {
 
 var (
 	errStranger      = errors.New("the listener on the port is not this user's daemon")
-	errOtherSettings = errors.New("the daemon has another version, or other --tools, --discopop, --runner, --slurm-arg or --jobs")
+	errOtherSettings = errors.New("the daemon has another version, or was started with other options")
 )
 
 func challenge(conn net.Conn, config Config, token token) error {
