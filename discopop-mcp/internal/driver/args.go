@@ -98,3 +98,19 @@ func withoutOutputs(args []string) []string {
 	}
 	return kept
 }
+
+// throughRoot respells the sources and include directories that reach root through
+// a symbolic link. DiscoPoP instruments only code whose path, as given, holds root.
+func throughRoot(args []string, root string) []string {
+	respelled := slices.Clone(args)
+	for i, arg := range args {
+		path := strings.TrimPrefix(arg, "-I")
+		if !filepath.IsAbs(path) || isUnder(root, path) {
+			continue
+		}
+		if resolved, err := filepath.EvalSymlinks(path); err == nil && isUnder(root, resolved) {
+			respelled[i] = strings.TrimSuffix(arg, path) + resolved
+		}
+	}
+	return respelled
+}

@@ -68,6 +68,9 @@ func drive(isCXX bool, args []string) (int, error) {
 	if in.isProbe() {
 		return exitCode(command(compiler, args).Run())
 	}
+	if config.Flavor == Profile || config.Flavor == Hotspot {
+		args = throughRoot(args, config.Root)
+	}
 	call := Call{Sources: in.sources, Output: in.output, Linked: in.links, Strayed: config.strayed(in, dir)}
 	if call.Strayed != "" {
 		call.Code = 1
