@@ -133,7 +133,7 @@ func compareServers(ctx context.Context, binaries ...string) (err error) {
 			return err
 		}
 	}
-	times, err := medians(7, steps...)
+	times, err := medians(5, steps...)
 	if err != nil {
 		return err
 	}
@@ -184,7 +184,9 @@ func measureLocal(ctx context.Context, binary, dir string) (err error) {
 	fmt.Print("\nThe local backend:\n\n| small compile | through the server | compiler alone | difference |\n| --- | --- | --- | --- |\n")
 	for _, family := range []struct{ alias, driver string }{{"gcc-latest", "g++"}, {"clang-latest", "clang++"}} {
 		arguments := object{"source": smallSource, "compiler": family.alias, "compiler_arguments": []string{"-O2"}}
-		var answer struct{ Compiler struct{ Name, Version string } }
+		var answer struct {
+			Compiler struct{ Name, Version string }
+		}
 		first, err := ask(ctx, client, "compile_cpp", arguments)
 		if err := errors.Join(err, first.Decode(&answer)); err != nil {
 			return err

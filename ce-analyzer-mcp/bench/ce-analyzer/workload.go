@@ -119,12 +119,12 @@ type call struct {
 func calls() []call {
 	flags := func(flag string) []string { return []string{flag} }
 	return []call{
-		{"search, \"gcc 14\"", "search_compilers", object{"query": "gcc 14"}, 60},
-		{"small compile", "compile_cpp", object{"source": smallSource, "compiler_arguments": flags("-DSMALL")}, 60},
-		{"5,000-line compile", "compile_cpp", object{"source": largeSource(), "compiler_arguments": flags("-DLARGE")}, 20},
+		{"search, \"gcc 14\"", "search_compilers", object{"query": "gcc 14"}, 41},
+		{"small compile", "compile_cpp", object{"source": smallSource, "compiler_arguments": flags("-DSMALL")}, 41},
+		{"5,000-line compile", "compile_cpp", object{"source": largeSource(), "compiler_arguments": flags("-DLARGE")}, 15},
 		{"4,000-line comparison", "compare_cpp", object{"source": largeSource(), "cases": []object{
 			{"label": "before", "compiler": "gcc-latest", "compiler_arguments": flags("-DBEFORE")},
 			{"label": "after", "compiler": "gcc-latest", "compiler_arguments": flags("-DAFTER")},
-		}}, 10},
+		}}, 9},
 	}
 }

@@ -99,10 +99,10 @@ func IsDataDirective(directive string) bool {
 	return strings.HasPrefix(directive, ".string") || directive == ".dc" || strings.HasPrefix(directive, ".dc.")
 }
 
-// Code returns a function's own lines.
+// Code returns a function's own lines, which must not be changed.
 func (l *Listing) Code(f *Function) []backend.Line {
-	var code []backend.Line
-	for _, part := range f.parts {
+	code := slices.Clip(l.lines[f.parts[0].start:f.parts[0].end])
+	for _, part := range f.parts[1:] {
 		code = append(code, l.lines[part.start:part.end]...)
 	}
 	return code

@@ -1,6 +1,8 @@
 package local
 
 import (
+	"errors"
+	"io"
 	"slices"
 	"strings"
 
@@ -145,14 +147,17 @@ func checkTidyConfigFile(path string, files []backend.File) error {
 }
 
 func checkTidyConfig(text string) error {
-	var config map[string]yaml.Node
-	if yaml.Unmarshal([]byte(text), &config) != nil {
-		return refuse("a clang-tidy configuration that is not a YAML mapping", mayHideFlags)
-	}
-	for key := range config {
-		if !slices.Contains(tidyKeys, key) {
-			return refuse("ExtraArgs, ExtraArgsBefore and unknown keys in a clang-tidy configuration", mayHideFlags)
+	for documents := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var config map[string]yaml.Node
+		if err := documents.Decode(&config); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return refuse("a clang-tidy configuration that is not a YAML mapping", mayHideFlags)
+		}
+		for key := range config {
+			if !slices.Contains(tidyKeys, key) {
+				return refuse("ExtraArgs, ExtraArgsBefore and unknown keys in a clang-tidy configuration", mayHideFlags)
+			}
 		}
 	}
-	return nil
 }

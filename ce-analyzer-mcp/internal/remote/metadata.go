@@ -8,6 +8,9 @@ import (
 	"net/url"
 	"strings"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/backend"
 	"github.com/cppmcp/cpp-mcp/pkg/sanitize"
 )
@@ -60,7 +63,12 @@ func (l *label) UnmarshalJSON(data []byte) error {
 
 // decode fills what it can of into. It reports whether a value had an
 // unexpected type, and fails only if data is not JSON.
-func decode(data []byte, into any) (mistyped bool, err error) {
+func decode[T any](data []byte, into *T) (mistyped bool, err error) {
+	// Version 2 takes half the time over a large listing, but gives up at the first odd value.
+	if jsonv2.Unmarshal(data, into, jsonv2.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true)) == nil {
+		return false, nil
+	}
+	*into = *new(T)
 	err = json.Unmarshal(data, into)
 	if _, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return true, nil

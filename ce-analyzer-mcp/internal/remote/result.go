@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -72,7 +73,8 @@ type outputLine struct {
 }
 
 func (x *exchange) decodeResult(body []byte) (*backend.Result, error) {
-	var response compileResponse
+	// Growing this slice step by step would be a request's largest use of memory.
+	response := compileResponse{Asm: make([]assemblyLine, 0, bytes.Count(body, []byte(`"labels":`)))}
 	mistyped, err := decode(body, &response)
 	switch {
 	case err != nil:
@@ -99,7 +101,7 @@ func (x *exchange) decodeResult(body []byte) (*backend.Result, error) {
 	switch {
 	case mistyped && json.Unmarshal(body, new(struct{ Asm []struct{ Text string } })) != nil:
 		result.NoAssembly = "the backend's listing is malformed"
-	case len(response.Asm) == 1 && isPlaceholder(response.Asm[0].Text):
+	case len(response.Asm) == 1 && isPlaceholder(backend.CleanText(response.Asm[0].Text)):
 		result.NoAssembly, _ = sanitize.Truncate("the backend answered "+backend.CleanText(response.Asm[0].Text), 300)
 	case len(response.Asm) > 0 && response.Asm[len(response.Asm)-1].Text == cutMarker:
 		result.NoAssembly = "the backend cut it short, as too large"

@@ -123,12 +123,7 @@ func fixes(bundle sourceBundle, rewritten []backend.File) string {
 			for _, r := range original.Content {
 				known[r] = true
 			}
-			content := strings.Map(func(r rune) rune {
-				if sanitize.Unsafe(r) && !known[r] {
-					return -1
-				}
-				return r
-			}, rewritten[i].Content)
+			content := without(rewritten[i].Content, func(r rune) bool { return sanitize.Unsafe(r) && !known[r] })
 			patch.WriteString(unidiff.Text("a/"+original.Path, "b/"+original.Path, original.Content, content))
 		}
 	}

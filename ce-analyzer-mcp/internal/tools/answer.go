@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/backend"
 	"github.com/cppmcp/cpp-mcp/pkg/sanitize"
@@ -130,6 +131,10 @@ func (n *notices) Shrink(excessBytes int) bool {
 
 // listed never returns nil, for a list that mcptool would otherwise send as null from within another.
 func listed[T any](items []T) []T { return append([]T{}, items...) }
+
+func without(text string, unwanted func(rune) bool) string {
+	return strings.Join(strings.FieldsFunc(text, unwanted), "")
+}
 
 // optional is nil for the zero value.
 func optional[T comparable](value T) *T {

@@ -66,7 +66,8 @@ func cleanHTML(html string) (clean string, cut bool) {
 	policy.AllowAttrs("href").OnElements("a")
 	policy.AllowURLSchemes("http", "https")
 	// The policy decodes character references, which can yield control characters anew.
-	clean = sanitize.Text(policy.Sanitize(sanitize.Text(html)))
+	// Removing whole escape sequences at that point could take a part of a tag with them.
+	clean = without(policy.Sanitize(sanitize.Text(html)), sanitize.Unsafe)
 	if clean, cut = sanitize.Truncate(clean, maxHTMLBytes); cut {
 		if open := strings.LastIndexByte(clean, '<'); open > strings.LastIndexByte(clean, '>') {
 			clean = clean[:open] + sanitize.Marker

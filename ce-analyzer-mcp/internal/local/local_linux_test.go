@@ -1,0 +1,96 @@
+package local
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/backend"
+	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/confine"
+	"github.com/cppmcp/cpp-mcp/pkg/proc"
+)
+
+// Real compilers are given the flags that check would refuse, so that confinement stands alone.
+// Each attempt must work with confinement off, or it would prove nothing.
+func TestCompilersAreConfined(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs g++ and clang++")
+	}
+	sandbox, err := confine.New(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	private := t.TempDir()
+	secret, leaked := filepath.Join(private, "secret"), filepath.Join(private, "leaked")
+	if err := os.WriteFile(secret, []byte("hush\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	config := Config{Timeout: time.Minute, MaxConcurrency: 1}
+	confined := newBackend(config, sandbox.Run)
+	exposed := newBackend(config, func(ctx context.Context, _ confine.Policy, spec proc.Spec) (proc.Result, error) {
+		spec.Env = append(spec.Env, "SOURCE_DATE_EPOCH=0") // As if our environment came along.
+		return proc.Run(ctx, spec)
+	})
+	exposed.machine = confined.machine
+	t.Setenv("SOURCE_DATE_EPOCH", "0")
+
+	type attempt struct {
+		name, only, source, shows string
+		flags                     []string
+	}
+	attempts := []attempt{
+		{name: "include", source: `#include "` + secret + `"`, shows: "hush"},
+		{name: "quoted line", only: gcc, source: "#line 1 \"" + secret + "\"\nerror", shows: "hush"},
+		{name: "incbin", only: clang, source: `asm(".incbin \"` + secret + `\"");`, shows: "hush"},
+		{name: "response file", flags: []string{"@" + secret}, shows: "hush"},
+		{name: "environment", only: gcc, source: "const char* date = __DATE__;", shows: "1970"},
+		{name: "write", flags: []string{"-MD", "-MF", leaked}, shows: "was written"},
+		{name: "another program", only: gcc, flags: []string{"-wrapper", "/bin/echo,hu\bsh"}, shows: "hush"},
+	}
+	if sandbox.Hides {
+		attempts = append(attempts, attempt{name: "existence", source: "#if __has_include(\"" + secret + "\")\n#warning exists\n#endif", shows: "exists"})
+	}
+	kinds := map[string]bool{}
+	for _, compiler := range confined.machine().compilers {
+		if kinds[compiler.kind] {
+			continue
+		}
+		kinds[compiler.kind] = true
+		for _, a := range attempts {
+			if a.only != "" && a.only != compiler.kind {
+				continue
+			}
+			for _, b := range []*Backend{confined, exposed} {
+				told := compileUnchecked(t, b, compiler, a.source, a.flags)
+				if os.Remove(leaked) == nil {
+					told += "a file was written"
+				}
+				if strings.Contains(told, a.shows) != (b == exposed) {
+					t.Errorf("%s, %s, confined %v: %.600s", compiler.id, a.name, b == confined, told)
+				}
+			}
+		}
+	}
+	if !kinds[gcc] || !kinds[clang] {
+		t.Errorf("found %v, want gcc and clang", kinds)
+	}
+}
+
+func compileUnchecked(t *testing.T, b *Backend, compiler *program, source string, flags []string) string {
+	t.Helper()
+	request := backend.Request{Source: source, Configuration: backend.Configuration{Arguments: flags}}
+	dir, err := b.newScratch(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer dir.remove()
+	result, err := job{scratch: dir, Request: request, compiler: compiler}.compile(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return fmt.Sprint(result.Diagnostics, result.Assembly)
+}
