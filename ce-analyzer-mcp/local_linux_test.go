@@ -222,11 +222,11 @@ func TestLocalLimits(t *testing.T) {
 func TestLocalMemoryAndOutputLimits(t *testing.T) {
 	s := local(t, "CE_LOCAL_MEMORY_MIB=200", "CE_LOCAL_TIMEOUT_SECONDS=120")
 	doubling := func(first string, times int) string {
-		source := "#define M0 " + first + "\n"
+		source := []byte("#define M0 " + first + "\n")
 		for i := range times {
-			source += fmt.Sprintf("#define M%d M%d M%d\n", i+1, i, i)
+			source = fmt.Appendf(source, "#define M%d M%d M%d\n", i+1, i, i)
 		}
-		return source + fmt.Sprintf("void f(int x) { M%d }\n", times)
+		return fmt.Sprintf("%svoid f(int x) { M%d }\n", source, times)
 	}
 	s.call(t, "compile_cpp", on("gcc-latest", object{"source": doubling("x++;", 22)})).is(object{"status": "failed"}).holds("diagnostics.items", "CE_LOCAL_MEMORY_MIB")
 	s.call(t, "compile_cpp", on("clang-latest", object{"source": doubling("x = 1 / 0;", 11)})).is(object{"backend_truncated": true})

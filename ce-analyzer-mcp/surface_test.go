@@ -83,7 +83,7 @@ func TestPrompts(t *testing.T) {
 func TestCommandLine(t *testing.T) {
 	s := remote(t)
 	for want, arguments := range map[string][]string{
-		"ce-analyzer-mcp ":     {"--version"},
+		"ce-analyzer-mcp":      {"--version"},
 		`"resolved_id":"g142"`: {"call", "search_compilers", "{}"},
 	} {
 		output, err := program(t, []string{"CE_API_BASE_URL=" + s.URL}, arguments...).Output()

@@ -151,7 +151,7 @@ func (c *Compiler) rank(mainGroup string) standing {
 		return hidden
 	case !c.Host && (!x64 || mentions(crossWords) || c.Family != other && !slices.Contains(nativeTypes, c.Type)):
 		return cross
-	case c.Family != other && c.document.version == " trunk ":
+	case c.Family != other && c.version == " trunk ":
 		return nativeTrunk
 	case c.Family == other, c.Irregular, c.ReleaseTrack != "" && c.ReleaseTrack != "stable", c.Version != "" && c.release == nil, mentions(variantWords):
 		return nativeVariant

@@ -88,7 +88,7 @@ func unknownVersion(selection backend.LibraryVersion, versions []*Library) error
 	labels := map[string]string{}
 	for _, v := range versions {
 		ids, labels[v.VersionID] = append(ids, v.VersionID), v.Version
-		if strings.HasPrefix(v.document.version, normalize(selection.Version)) {
+		if strings.HasPrefix(v.version, normalize(selection.Version)) {
 			matches = append(matches, v.VersionID)
 		}
 	}

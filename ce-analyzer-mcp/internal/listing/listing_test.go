@@ -79,13 +79,13 @@ func TestLoopsAt(t *testing.T) {
 	for line, want := range map[int]string{
 		3: " add b cmp c jne .L2", 4: " add b cmp c jne .L2", 2: " mov a jmp .L3 add b cmp c jne .L2 inc d jne .L1", 9: "", 6: "",
 	} {
-		got := ""
+		var body []string
 		for _, loop := range LoopsAt(loops, line) {
-			if got += strings.Join(Texts(loop.Body), ""); loop.Straight != (line != 2) {
+			if body = append(body, Texts(loop.Body)...); loop.Straight != (line != 2) {
 				t.Errorf("line %d: Straight is %v", line, loop.Straight)
 			}
 		}
-		if got != want {
+		if got := strings.Join(body, ""); got != want {
 			t.Errorf("line %d: got %q, want %q", line, got, want)
 		}
 	}

@@ -86,9 +86,10 @@ func startsOperator(text string) bool {
 func lastGroup(text string) (open, end int) {
 	end = strings.LastIndexByte(text, ')') + 1
 	for depth, i := 0, end-1; i >= 0; i-- {
-		if text[i] == ')' {
+		switch text[i] {
+		case ')':
 			depth++
-		} else if text[i] == '(' {
+		case '(':
 			if depth--; depth == 0 {
 				return i, end
 			}

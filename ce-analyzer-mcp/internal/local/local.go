@@ -46,6 +46,7 @@ func New(ctx context.Context, config Config) (*Backend, error) {
 	if !sandbox.Hides {
 		slog.Warn("user namespaces are unavailable: compilers cannot read your files, but can tell whether one exists")
 	}
+	go removeAbandoned()
 	return newBackend(config, sandbox.Run), nil
 }
 

@@ -2,6 +2,7 @@ package local
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -93,4 +94,22 @@ func compileUnchecked(t *testing.T, b *Backend, compiler *program, source string
 		t.Fatal(err)
 	}
 	return fmt.Sprint(result.Diagnostics, result.Assembly)
+}
+
+func TestOnlyAbandonedScratchIsRemoved(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("TMPDIR", dir)
+	ages := map[string]time.Duration{scratchPrefix + "old": 3 * time.Hour, scratchPrefix + "live": time.Minute, "other": 3 * time.Hour}
+	for name, age := range ages {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.Mkdir(path, 0o700), os.Chtimes(path, time.Time{}, time.Now().Add(-age))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	removeAbandoned()
+	for name := range ages {
+		if _, err := os.Stat(filepath.Join(dir, name)); (err != nil) != (name == scratchPrefix+"old") {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/backend"
 	"github.com/cppmcp/cpp-mcp/pkg/proc"
@@ -19,6 +20,7 @@ import (
 const (
 	maxFileBytes   = 64 << 20
 	maxStreamBytes = 1 << 20
+	scratchPrefix  = "ce-analyzer-request-"
 	// outputDir lies beside the sources, so that no virtual file can pose as a result.
 	outputDir = "../out/"
 )
@@ -40,7 +42,7 @@ func (b *Backend) newScratch(request backend.Request) (*scratch, error) {
 		return nil, err
 	}
 	// The name has a fixed length, because that length shows in debugging sections.
-	s := &scratch{backend: b, dir: filepath.Join(parent, "ce-analyzer-"+rand.Text())}
+	s := &scratch{backend: b, dir: filepath.Join(parent, scratchPrefix+rand.Text())}
 	s.sources = filepath.Join(s.dir, "work", "src")
 	err = errors.Join(os.Mkdir(s.dir, 0o700), os.Mkdir(filepath.Join(s.dir, "root"), 0o700), os.MkdirAll(s.path(outputDir), 0o700))
 	for _, file := range sourceFiles(request) {
@@ -51,6 +53,20 @@ func (b *Backend) newScratch(request backend.Request) (*scratch, error) {
 		return nil, fmt.Errorf("writing a request's files: %w", err)
 	}
 	return s, nil
+}
+
+// removeAbandoned clears the sources that a killed server left behind. No live request gets this old.
+func removeAbandoned() {
+	const abandonedAfter = 2 * time.Hour
+	entries, _ := os.ReadDir(os.TempDir())
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), scratchPrefix) {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > abandonedAfter {
+			_ = os.RemoveAll(filepath.Join(os.TempDir(), entry.Name())) // It may be another user's.
+		}
+	}
 }
 
 func sourceFiles(request backend.Request) []backend.File {

@@ -17,7 +17,7 @@ const cutMarker = "[truncated; too many lines]"
 type compileResponse struct {
 	Code                                       exitCode
 	TimedOut, Truncated, OkToCache, DidExecute flag
-	FromCache                                  flag `json:"retreivedFromCache"` //nolint:misspell // Compiler Explorer's spelling.
+	FromCache                                  flag `json:"retreivedFromCache"` // Compiler Explorer's spelling.
 	ExecResult                                 any
 	Stdout, Stderr                             []outputLine
 	Asm                                        []assemblyLine
