@@ -21,6 +21,8 @@ type finding struct {
 	lostIfPrivate bool
 	// sometimes tells that the last iteration may not set the variable.
 	sometimes bool
+	// ownStorage tells that the memory is part of the variable, and not behind a pointer.
+	ownStorage bool
 	// mayReduce marks a chain through other variables, which might be a sum after all.
 	mayReduce bool
 }
@@ -59,6 +61,11 @@ func (q *inquiry) classify(g *group) {
 		return !a.Write && len(a.Path) != len(w.Path) || a.Key() == w.Key() || len(a.Path) > len(w.Path) && q.Fixed(a.Ref)
 	})
 	op := g.members[0].Update
+	defer func(before int) {
+		for _, f := range q.findings[before:] {
+			f.ownStorage = !w.Indirect() && !q.FollowsCounter(w.Ref) && every(g.all, func(a *access.Access) bool { return !a.Remote })
+		}
+	}(len(q.findings))
 	switch {
 	case q.stepsLoop(g) || oneRoot && q.onlyThroughCarriedScalar(w) && every(g.members, isWrite):
 		// The loop's form, or the cursor, is the blocker.
@@ -193,7 +200,9 @@ func (q *inquiry) escapes(v *ast.Var) bool {
 func (q *inquiry) isScratch(g *group) bool {
 	first := g.all[0]
 	resets := first.Library != "" && first.Guard == nil && q.Compare(first.Ref, first.Ref).Kind == access.Same
-	if !first.Write || first.Loose() || !resets && slices.ContainsFunc(g.all, func(a *access.Access) bool { return a.Write && q.FollowsCounter(a.Ref) }) {
+	// A search of what the iteration has stored so far comes first in the text, but reads nothing older.
+	searches := first.In != nil && !q.sameEverywhere(g) && every(g.all, func(a *access.Access) bool { return q.watched(a) && !q.enters[a] })
+	if !first.Write && !searches || first.Loose() || !resets && slices.ContainsFunc(g.all, func(a *access.Access) bool { return a.Write && q.FollowsCounter(a.Ref) }) {
 		return false
 	}
 	if g.flow().certainty != 0 && !resets {

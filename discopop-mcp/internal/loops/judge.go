@@ -80,7 +80,8 @@ func (q *inquiry) keepForJudging() {
 			n.clauses = f.fixes[0].clauses
 			n.name = n.clauses[0].name()
 		} else {
-			n.copyable = false
+			// Where we have no clause, a copy may still end a conflict that passes no value on.
+			n.copyable = (n.copyable || f.Kind == Anti || f.Kind == Overwrite) && f.ownStorage
 		}
 		if l.needs = append(l.needs, n); f.rejected {
 			l.refusal = f.Text
@@ -149,7 +150,11 @@ func clauseText(clauses []clause) string {
 	return b.String()
 }
 
-const parallelFor = "#pragma omp parallel for"
+const (
+	parallelFor = "#pragma omp parallel for"
+	// collapsed is the kind of the clause that collapse implies for an inner counter.
+	collapsed = "collapsed"
+)
 
 func (s Suggestion) clauses() []clause {
 	var all []clause
@@ -195,7 +200,7 @@ func (a *Analysis) judge(s Suggestion) (j Judgement, complete bool) {
 	}
 	nest, implied := []*Loop{l}, slices.Clone(clauses)
 	for inner := l.first; inner != nil && len(nest) < s.Collapse; inner = inner.first {
-		nest, implied = append(nest, inner), append(implied, clause{"private", "", inner.counter})
+		nest, implied = append(nest, inner), append(implied, clause{collapsed, "", inner.counter})
 	}
 	var reason string
 	var c certainty
@@ -262,7 +267,7 @@ func (l *Loop) shortfall(clauses []clause) (reason string, worst certainty) {
 	}
 	for _, n := range l.needs {
 		given, reduced := has(n.name, "reduction")
-		_, copied := has(n.name, "private", "firstprivate", "lastprivate")
+		_, copied := has(n.name, "private", "firstprivate", "lastprivate", collapsed)
 		missing := slices.DeleteFunc(slices.Clone(n.clauses), func(c clause) bool {
 			return slices.Contains(clauses, c) || c.kind == "private" && copied
 		})
@@ -285,7 +290,7 @@ func (l *Loop) shortfall(clauses []clause) (reason string, worst certainty) {
 	}
 	for _, c := range clauses {
 		switch s, known := l.names[c.item]; {
-		case !known || c.kind == "reduction":
+		case !known || c.kind == "reduction" || c.kind == collapsed:
 		case s.result:
 			fault(proven, fmt.Sprintf("It makes %s private, but the loop's results in it are read afterwards.", code(c.item)))
 		case s.read && !s.written && c.item != l.counter:

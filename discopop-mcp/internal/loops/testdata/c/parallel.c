@@ -245,6 +245,18 @@ static void windows(int n) {
       level[perm[at]] = level[at] + 1;
     b[start] = level[1];
   }
+  int distinct[8];
+  for (int i = 0; i < n; i++) { // parallel firstprivate(distinct)
+    int count = 0;
+    for (int j = 0; j < 8; j++) {
+      int known = 0;
+      for (int k = 0; k < count; k++)
+        known |= distinct[k] == (i * j) % 5;
+      if (!known)
+        distinct[count++] = (i * j) % 5;
+    }
+    a[i] += count;
+  }
   show("windows", 0);
 }
 
