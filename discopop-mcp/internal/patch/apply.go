@@ -133,7 +133,7 @@ func (s *State) change(ids project.IDs, writes project.Contents) (Outcome, error
 			writes[rel] = content
 		}
 	}
-	if err := s.addRecords(writes, outcome.Applied, rendering); err != nil {
+	if err := kept.addRecords(writes, outcome.Applied, rendering); err != nil {
 		return Outcome{}, err
 	}
 	if err := os.RemoveAll(s.project.Path(resultFile)); err != nil {

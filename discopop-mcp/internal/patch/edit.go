@@ -8,6 +8,7 @@ package patch
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -15,11 +16,7 @@ import (
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 )
 
-const (
-	contextLines = 3
-	// Like patch's fuzz: this many lines of context may have been edited.
-	fuzz = 2
-)
+const contextLines = 3
 
 // edit is one run of changed lines. Lines keep their endings.
 type edit struct {
@@ -44,6 +41,9 @@ func parseEdits(diff []byte) ([]edit, error) {
 	for _, hunk := range files[0].TextFragments {
 		edits = append(edits, hunkEdits(hunk)...)
 	}
+	if !slices.ContainsFunc(edits, func(e edit) bool { return !e.cosmetic() }) {
+		return nil, errors.New("it changes nothing")
+	}
 	return edits, nil
 }
 
@@ -66,11 +66,14 @@ func hunkEdits(hunk *gitdiff.TextFragment) []edit {
 	}
 	for i := range edits {
 		e := &edits[i]
-		end := e.at + len(e.removed)
-		e.before, e.after = old[max(0, e.at-contextLines):e.at], old[end:min(len(old), end+contextLines)]
+		e.before, e.after = surroundings(old, e.at, e.end())
 		e.at += max(0, int(hunk.OldPosition)-1)
 	}
 	return edits
+}
+
+func surroundings(lines []string, at, end int) (before, after []string) {
+	return lines[max(0, at-contextLines):at], lines[end:min(len(lines), end+contextLines)]
 }
 
 // sameLine overlooks white space at the ends, which editors and formatters change.
@@ -82,67 +85,51 @@ func (e edit) equal(other edit) bool {
 
 // annotates reports an edit whose last line is a directive for the statement after it.
 func (e edit) annotates() bool {
-	return len(e.added) > 0 && strings.HasPrefix(strings.TrimSpace(e.added[len(e.added)-1]), "#pragma")
+	return len(e.added) > 0 && isDirective(e.added[len(e.added)-1])
 }
+
+func isDirective(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "#pragma") }
 
 func (e edit) clashes(other edit) bool {
 	if e.equal(other) {
 		return false
 	}
-	end, otherEnd := e.at+len(e.removed), other.at+len(other.removed)
-	return end == otherEnd && e.annotates() && other.annotates() || e.at < otherEnd && other.at < end
+	return e.end() == other.end() && e.annotates() && other.annotates() || e.overlaps(other)
 }
 
-// match is a place where an edit's lines stand, and how much of its context does not.
-type match struct{ at, misses int }
+func (e edit) end() int { return e.at + len(e.removed) }
 
-// find returns the best place for block in lines: fewest misses, then nearest to
-// expected. Context skips lines for which foreign is true. If anchored, the line after the block must match.
-func (e edit) find(lines, block []string, expected int, anchored bool, foreign func(string) bool) (best match, found bool) {
-	for at := 0; at+len(block) <= len(lines); at++ {
-		end := at + len(block)
-		if !slices.EqualFunc(lines[at:end], block, sameLine) {
-			continue
-		}
-		if anchored && len(e.after) > 0 && (end == len(lines) || !sameLine(lines[end], e.after[0])) {
-			continue
-		}
-		misses := countMisses(lines, end, 1, e.after, foreign) + countMisses(lines, at-1, -1, e.before, foreign)
-		if !found || misses < best.misses || misses == best.misses && distance(at, expected) < distance(best.at, expected) {
-			best, found = match{at, misses}, true
-		}
+func (e edit) overlaps(other edit) bool { return e.at < other.end() && other.at < e.end() }
+
+// cosmetic reports an edit of line endings alone. DiscoPoP's generator adds such
+// edits to every patch of a file that has mixed endings, or none on its last line.
+func (e edit) cosmetic() bool { return slices.EqualFunc(e.removed, e.added, sameLine) }
+
+// recast gives an edit the line ending of found, if that is no longer the ending of known, the same line in the patch.
+func (e edit) recast(known, found string) edit {
+	if isCRLF(known) == isCRLF(found) {
+		return e
 	}
-	return best, found
-}
-
-// countMisses compares context with the lines from start on, walking away from the edit.
-func countMisses(lines []string, start, step int, context []string, foreign func(string) bool) (misses int) {
-	at := start
-	for i := range context {
-		want := context[i]
-		if step < 0 {
-			want = context[len(context)-1-i]
+	convert := func(lines []string) (converted []string) {
+		for _, line := range lines {
+			if ending(line) != "" {
+				line = strings.TrimSuffix(line, ending(line)) + cmp.Or(ending(found), ending(line))
+			}
+			converted = append(converted, line)
 		}
-		inside := func() bool { return at >= 0 && at < len(lines) }
-		for inside() && !sameLine(lines[at], want) && foreign(lines[at]) {
-			at += step
-		}
-		if !inside() || !sameLine(lines[at], want) {
-			misses++
-		}
-		at += step
+		return converted
 	}
-	return misses
+	e.removed, e.added = convert(e.removed), convert(e.added)
+	return e
 }
 
-func distance(a, b int) int { return max(a-b, b-a) }
+func isCRLF(line string) bool { return strings.HasSuffix(line, "\r\n") }
 
-func noForeign(string) bool { return false }
-
-// place finds where an edit goes in text that holds no suggestion.
-func (e edit) place(lines []string) (int, bool) {
-	best, found := e.find(lines, e.removed, e.at, len(e.removed) == 0, noForeign)
-	return best.at, found && best.misses <= fuzz
+func ending(line string) string {
+	if isCRLF(line) {
+		return "\r\n"
+	}
+	return line[len(strings.TrimSuffix(line, "\n")):]
 }
 
 // ordered sorts edits by position, without repeats. At one position a directive comes last, next to its statement.
@@ -184,51 +171,4 @@ func splice(lines []string, edits []edit) (out []string, origins []int) {
 	}
 	copyTo(len(lines))
 	return out, origins
-}
-
-// presence is what a file shows of an edit.
-type presence int
-
-const (
-	present presence = iota
-	absent           // its place is there, without it
-	altered          // neither it nor its bare place is there
-)
-
-// unsplice takes edits out of lines, and says what it found of each.
-func unsplice(lines []string, edits []edit) (bare []string, found func(edit) presence) {
-	edits = ordered(edits)
-	added := map[string]bool{}
-	for _, e := range edits {
-		for _, line := range e.added {
-			added[strings.TrimSpace(line)] = true
-		}
-	}
-	foreign := func(line string) bool { return added[strings.TrimSpace(line)] }
-	states := make([]presence, len(edits))
-	bare = slices.Clone(lines)
-	// From the top, so that the text above each edit is already as its patch knew it.
-	shift := 0
-	for i, e := range edits {
-		with, isThere := e.find(bare, e.added, e.at+shift, e.annotates(), foreign)
-		without, hasPlace := e.find(bare, e.removed, e.at+shift, len(e.removed) == 0, foreign)
-		// Twin loops have twin contexts: the nearer one is ours.
-		barePlaceFitsBetter := hasPlace && (without.misses < with.misses ||
-			without.misses == with.misses && distance(without.at, e.at+shift)+len(e.added) < distance(with.at, e.at+shift))
-		switch {
-		case isThere && !barePlaceFitsBetter:
-			bare, shift = slices.Replace(bare, with.at, with.at+len(e.added), e.removed...), with.at-e.at
-		case hasPlace && without.misses <= fuzz && !followsDirective(bare, without.at, e, foreign):
-			states[i] = absent
-		default:
-			states[i] = altered
-		}
-	}
-	return bare, func(e edit) presence { return states[slices.IndexFunc(edits, e.equal)] }
-}
-
-// followsDirective reports a pragma at e's place that is in no patch: e's own, edited by hand.
-func followsDirective(lines []string, at int, e edit, foreign func(string) bool) bool {
-	return at > 0 && strings.Contains(lines[at-1], "#pragma omp") && !foreign(lines[at-1]) &&
-		(len(e.before) == 0 || !sameLine(lines[at-1], e.before[len(e.before)-1]))
 }

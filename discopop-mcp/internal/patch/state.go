@@ -31,11 +31,15 @@ type State struct {
 	Applied project.IDs
 	// Notes say where the record and the sources disagreed.
 	Notes []string
+	// Unrecorded says that the record was lost, whether or not anything is applied.
+	Unrecorded bool
 
 	project *project.Project
 	files   map[int]string
 	loaded  map[int]suggestion
 	current project.Contents
+	// profiled has the files as their patches knew them, where a copy was kept.
+	profiled project.Contents
 	// stuck says why an applied suggestion cannot be taken out.
 	stuck map[int]string
 }
@@ -43,10 +47,10 @@ type State struct {
 // Load reads which suggestions are applied. The sources outrank the record: a
 // lost record is rebuilt from them, and a suggestion that is gone from them is not applied.
 func Load(p *project.Project) *State {
-	s := &State{project: p, loaded: map[int]suggestion{}, current: project.Contents{}, stuck: map[int]string{}}
+	s := &State{project: p, loaded: map[int]suggestion{}, current: project.Contents{}, profiled: project.Contents{}, stuck: map[int]string{}}
 	var record appliedRecord
 	lost := project.ReadJSON(p.Path(appliedFile), &record) != nil || record.Applied == nil
-	if lost {
+	if s.Unrecorded = lost; lost {
 		record.Applied, _ = IDs(p) // With no suggestions, none is applied.
 	}
 	if len(record.Applied) == 0 {
@@ -76,9 +80,31 @@ func Load(p *project.Project) *State {
 		}
 	}
 	if lost && len(s.Applied) > 0 {
+		s.Applied = s.withoutParts(s.Applied)
 		s.Notes = append(s.Notes, "The record of applied suggestions was lost or damaged, and was recovered from the sources.")
 	}
 	return s
+}
+
+// withoutParts drops each suggestion that only seems applied, because all its edits
+// are another's too: a bare pragma, say, beside the same one with an atomic update.
+func (s *State) withoutParts(ids project.IDs) project.IDs {
+	return slices.DeleteFunc(slices.Clone(ids), func(id int) bool {
+		return slices.ContainsFunc(ids, func(other int) bool {
+			return s.loaded[other].covers(s.loaded[id]) && (other < id || !s.loaded[id].covers(s.loaded[other]))
+		})
+	})
+}
+
+func (s suggestion) covers(other suggestion) bool {
+	for rel, edits := range other {
+		for _, e := range edits {
+			if !slices.ContainsFunc(s[rel], e.equal) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // asProfiled shows, without any patch, that nothing is applied.
@@ -126,6 +152,9 @@ func (s *State) parse(id int, files []File) (_ suggestion, err error) {
 				return nil, fault.Newf("%s cannot be read", rel).Because(err).Next("Restore that file, or call gather_data.")
 			}
 			s.current[rel] = content
+			if record := s.project.Record(project.ProfilerStage); record != nil {
+				s.profiled[rel], _ = s.project.ProfiledInput(rel, record.Inputs[rel]) // Without it, context alone decides.
+			}
 		}
 	}
 	if len(edits) == 0 {
@@ -145,13 +174,15 @@ func (s *State) without(ids project.IDs) (project.Contents, map[int]presence) {
 	}
 	bare, presences := project.Contents{}, map[int]presence{}
 	for rel, edits := range byFile {
-		lines, found := unsplice(splitLines(s.current[rel]), edits)
+		lines, found := unsplice(align(s.current[rel], s.profiled[rel]), edits)
 		bare[rel] = []byte(strings.Join(lines, ""))
 		for _, id := range ids {
 			for _, e := range s.loaded[id][rel] {
-				if earlier, seen := presences[id]; seen && earlier != found(e) {
+				switch earlier, seen := presences[id]; {
+				case e.cosmetic():
+				case seen && earlier != found(e):
 					presences[id] = altered
-				} else {
+				default:
 					presences[id] = found(e)
 				}
 			}
@@ -203,11 +234,16 @@ func (r Rendering) Origin(rel string, line int) int {
 // Each suggestion goes in whole or not at all; of two that clash, the earlier wins.
 func (s *State) Render(ids project.IDs) Rendering {
 	r := Rendering{Files: s.Bare(), Refused: map[int]string{}, origins: map[string][]int{}}
-	text := func(rel string) []string {
-		if content, ok := r.Files[rel]; ok {
-			return splitLines(content)
+	texts := map[string]text{}
+	textOf := func(rel string) text {
+		if _, known := texts[rel]; !known {
+			content, patched := r.Files[rel]
+			if !patched {
+				content = s.current[rel]
+			}
+			texts[rel] = align(content, s.profiled[rel])
 		}
-		return splitLines(s.current[rel])
+		return texts[rel]
 	}
 	var accepted project.IDs
 	placed := map[int]suggestion{}
@@ -215,7 +251,7 @@ func (s *State) Render(ids project.IDs) Rendering {
 		if s.stuck[id] != "" {
 			continue // It is still in the text.
 		}
-		edits, err := s.locate(id, text)
+		edits, err := s.locate(id, textOf)
 		if err != nil {
 			r.Refused[id] = err.Error()
 		} else if i := slices.IndexFunc(accepted, func(other int) bool { return edits.clashes(placed[other]) }); i >= 0 {
@@ -231,31 +267,33 @@ func (s *State) Render(ids project.IDs) Rendering {
 		}
 	}
 	for rel, edits := range byFile {
-		lines, origins := splice(text(rel), edits)
+		lines, origins := splice(textOf(rel).lines, edits)
 		r.Files[rel], r.origins[rel] = []byte(strings.Join(lines, "")), origins
 	}
 	return r
 }
 
 // locate returns a suggestion's edits at their places in the present text.
-func (s *State) locate(id int, text func(rel string) []string) (suggestion, error) {
+func (s *State) locate(id int, textOf func(rel string) text) (suggestion, error) {
 	edits, err := s.suggestion(id)
 	if err != nil {
 		return nil, err
 	}
 	placed := suggestion{}
 	for rel, list := range edits {
-		lines := text(rel)
+		t := textOf(rel)
 		for _, e := range list {
-			at, ok := e.place(lines)
-			if !ok {
+			moved, ok := e.place(t)
+			ok = ok && !slices.ContainsFunc(placed[rel], moved.overlaps)
+			switch {
+			case !ok && e.cosmetic():
+			case !ok:
 				return nil, fmt.Errorf("%s has changed around line %d since it was profiled", rel, e.at+1)
+			case e.annotates() && followsDirective(t.lines, moved.at, e, churn{}):
+				return nil, fmt.Errorf("%s:%d already has a pragma", rel, moved.at+1)
+			default:
+				placed[rel] = append(placed[rel], moved)
 			}
-			if e.annotates() && followsDirective(lines, at, e, noForeign) {
-				return nil, fmt.Errorf("%s:%d already has a pragma", rel, at+1)
-			}
-			e.at = at
-			placed[rel] = append(placed[rel], e)
 		}
 	}
 	return placed, nil
