@@ -127,12 +127,13 @@ func (q *inquiry) ownCopy(g *group, otherwise string) string {
 }
 
 func (q *inquiry) explainScratch(g *group, live bool, fixes []fix) *finding {
-	w, name := g.members[0], code(g.write.Name())
-	text := fmt.Sprintf("%s is a scratch buffer: each iteration fills it on %s", name, q.where(w.Site))
-	if read := find(g.members, isRead); read != nil {
-		text += " and then reads it on " + q.where(read.Site)
+	w, name := find(g.members, isWrite), code(g.write.Name())
+	read := find(g.members, isRead)
+	if read == nil {
+		text := fmt.Sprintf("Every iteration overwrites the same elements of %s on %s, and the last one's values must remain.", name, q.where(w.Site))
+		return q.report(LastValue, g.write.Name(), w.Site, g.certainty(), text, describe(fixes, "Write them in the last iteration only, or parallelize within the loop."))
 	}
-	text += ", so threads would overwrite each other's data."
+	text := fmt.Sprintf("%s is a scratch buffer: each iteration fills it on %s and then reads it on %s, so threads would overwrite each other's data.", name, q.where(w.Site), q.where(read.Site))
 	remedy := "Give each thread its own copy: declare or allocate it inside the loop, or once per thread in an `omp parallel` block around an `omp for`."
 	if w.Indirect() {
 		remedy += " A `private` clause would copy only the pointer."

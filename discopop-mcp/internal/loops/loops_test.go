@@ -193,3 +193,18 @@ func BenchmarkAnalyze(b *testing.B) {
 		must(b, err)
 	}
 }
+
+func TestCountsOfLoopsThatTheProfilerMerges(t *testing.T) {
+	root := t.TempDir()
+	for name, text := range map[string]string{
+		"main.c": "int row(int);\nint out[10];\nint main(void) {\n  for (int i = 0; i < 10; i++)\n    out[i] = row(i);\n}\n",
+		"row.c":  "int row(int i) {\n  int sum = 0;\n  for (int k = 0; k < 7; k++)\n    sum += i * k;\n  return sum;\n}\n",
+	} {
+		must(t, os.WriteFile(filepath.Join(root, name), []byte(text), 0o600))
+	}
+	f := profileDir(t, root)
+	caller, callee := f.around(t, "out[i] =")[0], f.around(t, "sum +=")[0]
+	if got := []int64{caller.Iterations, caller.Entries, callee.Iterations, callee.Entries}; !slices.Equal(got, []int64{10, 1, 70, 10}) {
+		t.Errorf("iterations and entries %v", got)
+	}
+}

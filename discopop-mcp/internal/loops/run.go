@@ -291,15 +291,18 @@ func (t *tracer) settle() {
 	for d := range t.pending {
 		distances := func(l *callpath.Loop) int { return t.distances[pairInLoop{d.source.access, d.sink.access, l}] }
 		sure := !d.restarted || t.counts[keyOf(d.loop).Location].Entries == 1
-		explained := false
-		for _, outer := range d.around {
-			if outer == nil {
+		explained, within := false, false
+		for _, other := range d.around {
+			if other == nil {
 				break
 			}
-			explained = explained || distances(outer) != 0
-			count, counted := t.counts[keyOf(outer).Location]
+			within = within || other == d.loop
+			// An outer loop that carries the pair only to its next iteration is unlikely to carry it 3 further too.
+			far := distances(other)&(1<<2) != 0
+			explained = explained || far || within && distances(other) != 0
+			count, counted := t.counts[keyOf(other).Location]
 			long := !counted || count.Maximum > 3
-			if outer != d.loop && long && (d.wrapped || distances(outer)&(1<<2) != 0) {
+			if other != d.loop && long && (far || d.wrapped && distances(other) == 0) {
 				sure = false
 			}
 		}

@@ -215,7 +215,7 @@ func (q *inquiry) noteBlindSpots() {
 	}
 	note("The profile does not see the writes of %s; only the arguments were checked.", library)
 	note("Some writes did not run on the profiled input, so only their source was checked: line %s.", skipped)
-	note("Whether iterations meet in %s depends on the data; on the profiled input they did not.", slices.DeleteFunc(q.undecided, func(name string) bool {
+	note("Whether iterations meet in %s depends on the data; the profile shows no such meeting.", slices.DeleteFunc(q.undecided, func(name string) bool {
 		return slices.ContainsFunc(q.findings, func(f *finding) bool { return code(f.Variable) == name })
 	}))
 	if unprofiled(q.Func) {

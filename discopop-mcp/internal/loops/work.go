@@ -116,6 +116,9 @@ func (s *study) link() {
 			}
 		}
 	}
+	for _, l := range s.loops {
+		s.separateCounts(l)
+	}
 	iterations := map[*Loop]float64{}
 	var count func(*Loop) float64
 	count = func(l *Loop) float64 {
@@ -151,6 +154,22 @@ func (s *study) link() {
 	for _, l := range s.loops {
 		l.Share = min(1, inclusive(l)/max(total, 1))
 		l.outermost = l.outermost || len(l.Parents) == 0
+	}
+}
+
+// separateCounts mends a defect of the profiler. It numbers loops anew in each
+// file, and counts a loop for its caller's if the two have the same number:
+// each call then looks like another entry of the caller's loop.
+func (s *study) separateCounts(l *Loop) {
+	if l.Entries > 0 || len(s.trace(s.instances[l][0].key).seen) == 0 {
+		return
+	}
+	for _, caller := range l.Parents {
+		if calls := caller.Entries - 1; caller.FileID != l.FileID && calls > 0 && caller.Iterations > calls {
+			l.Iterations, l.Entries, l.longest = caller.Iterations-calls, calls, (caller.Iterations-calls)/calls
+			caller.Iterations, caller.Entries, caller.longest = calls, 1, calls
+			return
+		}
 	}
 }
 
