@@ -1,6 +1,7 @@
 package loops
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -290,7 +291,7 @@ func (t *tracer) readsOwnLocal(d profile.Dependence) bool {
 func (t *tracer) settle() {
 	for d := range t.pending {
 		distances := func(l *callpath.Loop) int { return t.distances[pairInLoop{d.source.access, d.sink.access, l}] }
-		sure := !d.restarted || t.counts[keyOf(d.loop).Location].Entries == 1
+		sure := !d.restarted || t.counts[keyOf(cmp.Or(d.around[0], d.loop)).Location].Entries == 1
 		explained, within := false, false
 		for _, other := range d.around {
 			if other == nil {

@@ -51,9 +51,9 @@ static void distances(int n, int gap, double *to, const double *from) {
     a[i] = a[n - 1 - i];
   for (int i = 0; i < n; i++) // blocked scatter:a
     a[idx[i]] = i;
-  for (int pass = 0; pass < 5; pass++) // blocked last_value:b
-    for (int i = 0; i < n; i++) // blocked scatter:b
-      b[i % 6] = i;
+  for (int pass = 0; pass < 5; pass++) // blocked last_value:to
+    for (int i = 0; i < n; i++) // blocked scatter:to
+      to[i % 6] = i;
   for (int i = 0; i < n; i++) // blocked anti_dependence:a
     pull(a, i);
   for (int i = 0; i < n; i++) // blocked flow_dependence:b
