@@ -46,7 +46,8 @@ func (b Backup) Take() error {
 
 // Restore removes what was built with instrumentation and brings the copies back.
 // It goes by what the files hold, so it can be repeated after a kill, and it leaves
-// alone what the user has built since. It reports whether it brought a CMake build back.
+// alone what the user has built since. It reports whether it brought back a CMake
+// build that the script uses.
 func (b Backup) Restore() (cmake bool, err error) {
 	if !project.Exists(b.Dir) {
 		return false, nil
@@ -74,13 +75,14 @@ func (b Backup) Restore() (cmake bool, err error) {
 			doomed = append(doomed, path)
 		}
 	}
+	unused := slices.DeleteFunc(slices.Clone(ourCaches), func(cache string) bool { return contains(cache, configuredMark) })
 	// The caches go last: they are how a repeat would know the rest.
 	for _, path := range slices.Concat(doomed, ourCaches) {
 		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrPermission) {
 			return false, err
 		}
 	}
-	if cmake, err = b.bringBack(); err != nil {
+	if cmake, err = b.bringBack(unused); err != nil {
 		return false, err
 	}
 	// Renamed first, so that a repeat never removes a product whose copy is gone.
@@ -88,14 +90,14 @@ func (b Backup) Restore() (cmake bool, err error) {
 	return cmake, errors.Join(project.RemoveAll(spent), os.Rename(b.Dir, spent), project.RemoveAll(spent))
 }
 
-func (b Backup) bringBack() (cmake bool, err error) {
+func (b Backup) bringBack(unusedCaches []string) (cmake bool, err error) {
 	err = filepath.WalkDir(b.Dir, func(kept string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
 		rel, _ := project.Within(b.Dir, strings.TrimSuffix(kept, copySuffix))
-		cmake = cmake || filepath.Base(rel) == cmakeCache
 		path := filepath.Join(b.Root, rel)
+		cmake = cmake || filepath.Base(rel) == cmakeCache && !slices.Contains(unusedCaches, path)
 		if project.Exists(path) {
 			return nil
 		}

@@ -16,7 +16,11 @@ import (
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/project"
 )
 
-const cmakeCache = "CMakeCache.txt"
+const (
+	cmakeCache = "CMakeCache.txt"
+	// configuredMark is an entry that [repoint] takes out of a cache, and CMake puts back when it runs.
+	configuredMark = "CMAKE_PLATFORM_INFO_INITIALIZED"
+)
 
 // longAgo is older than any source, so make and Ninja rebuild a product that has
 // it, while one that they have no rule for, such as a vendor's library, stays usable.
@@ -65,7 +69,7 @@ var (
 	cachedCC  = regexp.MustCompile(`(?m)^CMAKE_C_COMPILER:\w+=.*$`)
 	cachedCXX = regexp.MustCompile(`(?m)^CMAKE_CXX_COMPILER:\w+=.*$`)
 	// What CMake found out about the former compiler, each entry with its comment.
-	cachedFindings = regexp.MustCompile(`(?m)^(//.*\n)*(OpenMP_\w+|CMAKE_PLATFORM_INFO_INITIALIZED)(-ADVANCED)?:\w+=.*\n`)
+	cachedFindings = regexp.MustCompile(`(?m)^(//.*\n)*(OpenMP_\w+|` + configuredMark + `)(-ADVANCED)?:\w+=.*\n`)
 )
 
 // repoint changes a CMake build directory's compilers and keeps its options.

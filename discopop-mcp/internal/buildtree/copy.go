@@ -29,7 +29,7 @@ func CopyFile(from, to string) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(copyData(source, target), target.Truncate(info.Size()), target.Close()); err != nil {
+	if err := errors.Join(copyData(source, target), target.Truncate(info.Size()), target.Chmod(info.Mode().Perm()), target.Close()); err != nil {
 		return err
 	}
 	return os.Chtimes(to, info.ModTime(), info.ModTime())

@@ -92,6 +92,9 @@ func withoutOutputs(args []string) []string {
 		switch arg := args[i]; {
 		case slices.Contains([]string{"-o", "-MF", "-MT", "-MQ", "-MJ"}, arg):
 			i++
+		case slices.Contains(takesValue, arg) && i+1 < len(args): // Its value may look like a flag, as in -Xlinker -Map=out.
+			kept = append(kept, arg, args[i+1])
+			i++
 		case !strings.HasPrefix(arg, "-M") && !strings.HasPrefix(arg, "-Wp,-M") && arg != "-c":
 			kept = append(kept, arg)
 		}

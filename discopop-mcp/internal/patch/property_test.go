@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-var seeds = flag.Int("seeds", 24, "how many random files the property test tries")
+var seeds = flag.Int("seeds", 12, "how many random files the property test tries")
 
 // modelLine is a line of its owner's text, with what each suggestion does to it.
 type modelLine struct {

@@ -139,8 +139,9 @@ func (g *gathering) prepare() (err error) {
 // mendRecords repairs the two small files that every stage shares.
 func (g *gathering) mendRecords() error {
 	p := g.project
-	if project.Exists(p.Path(patch.StoreDir)) {
-		if _, err := g.survey.Patches.Switch(nil); err != nil {
+	// A sound record is left alone: its time tells patches from edits in a project that has no record of ours.
+	if patches := g.survey.Patches; project.Exists(p.Path(patch.StoreDir)) && (patches.Unrecorded || len(patches.Notes) > 0) {
+		if _, err := patches.Switch(nil); err != nil {
 			return err
 		}
 	}

@@ -68,7 +68,7 @@ func (p *Project) SaveScript(config, script, body string) (string, error) {
 		body = "#!/bin/bash\n" + body
 	}
 	path := p.ScriptPath(config, script)
-	if info, err := os.Lstat(filepath.Dir(path)); err == nil && config != "" && !info.IsDir() {
+	if info, err := os.Lstat(filepath.Dir(path)); config == CompileValidateScript || err == nil && config != "" && !info.IsDir() {
 		return "", fault.Newf("%q is taken by a file or a link", config).Next("Choose another config_name.")
 	}
 	return path, WriteFile(path, []byte(body), 0o755)

@@ -90,7 +90,8 @@ func parseIDs(texts []string) (ids project.IDs, err error) {
 }
 
 func changePatches(p *project.Project, out managePatchesOutput) (_ managePatchesOutput, err error) {
-	if _, err := patch.IDs(p); err != nil {
+	known, err := patch.IDs(p)
+	if err != nil {
 		return out, err
 	}
 	survey, err := pipeline.Look(p)
@@ -128,13 +129,23 @@ func changePatches(p *project.Project, out managePatchesOutput) (_ managePatches
 		if len(outcome.Refused) == len(wanted) {
 			out.ReturnCode = codeNothingDone
 		}
-		out.advice = advice{describeRefusals(outcome.Refused), "Undo the edit near that loop, or call gather_data for suggestions that fit the sources."}
+		out.advice = advice{describeRefusals(outcome.Refused), stepAfterRefusal(out.Action, outcome.Refused, known)}
 	case out.Action == "clear" && len(wanted) == 0:
 		out.Status, out.ReturnCode, out.Message = statusPartial, codeNothingToClear, "Nothing was applied, so there was nothing to clear."
 	case len(outcome.Added) > 0:
 		out.NextStep = `Build with -fopenmp. To undo, use action "rollback".`
 	}
 	return out, nil
+}
+
+func stepAfterRefusal(action string, refused map[int]string, known project.IDs) string {
+	switch {
+	case action == "rollback" || action == "clear":
+		return "Undo the edit at that loop, or delete its pragma by hand; then call again."
+	case !slices.ContainsFunc(known, func(id int) bool { return refused[id] != "" }):
+		return "Pass the ids that run_auto_tuning selected."
+	}
+	return "Roll back any other suggestion for that loop. After an edit there, call gather_data for suggestions that fit."
 }
 
 const maxListed = 10
