@@ -127,6 +127,7 @@ func TestLocalFunction(t *testing.T) {
 			lacks(t, answer.text, "prefix")
 		}
 		ask("prefix").holds("diagnostics.items", "unused").holds("optimization.items", "vectoriz")
+		s.call(t, "compile_cpp", on(compiler, object{"source": "int größe() { return 1; }", "function": "größe"})).is(object{"function.name": "größe()"})
 		ask("Box").is(object{"function.name": "geo::Box::Box()"})
 		ask("scale").is(object{"warnings.0.code": "function_ambiguous", "functions.items.*.name": list{"geo::scale(double)", "geo::scale(int)"}, "assembly.items": list{}})
 		ask("twice").is(object{"warnings.0.code": "function_inlined", "functions.page.total": 6})
@@ -149,6 +150,7 @@ func TestLocalWhyNotVectorized(t *testing.T) {
 			t.Errorf("%s: %d bytes: %s", compiler, len(answer.text), answer.text)
 		}
 		why(9, "passed").holds("optimization.items.0.display", "vectorized")
+		why(8, "passed").holds("warnings", "lines 8 to 10").is(object{"optimization.items.0.source.line": 9})
 		why(4, "passed").is(object{"optimization.items": list{}}).holds("warnings", "nearest lines with one are 9")
 	}
 }

@@ -146,10 +146,15 @@ func TestAResponseIsBoundedOnceDecompressed(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.On(fake.Compile, func(w http.ResponseWriter, r fake.Request) {
+		if bytes.Contains(r.Body, []byte(`"libraryCode":true`)) {
+			fake.OK(compiled(nil, "f():", " ret"))(w, r)
+			return
+		}
 		w.Header().Set("Content-Encoding", "gzip")
 		fake.OK(packed.Bytes())(w, r)
 	})
 	s.refuses(t, "compile_cpp", with(nil), "8 MiB", "library_code")
+	s.call(t, "compile_cpp", with(object{"function": "f"})).is(object{"function.name": "f()", "warnings.*.code": list{"library_code_filtered"}})
 }
 
 func TestCasesRunTogetherUnderTheLimit(t *testing.T) {

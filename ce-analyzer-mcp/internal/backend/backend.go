@@ -2,7 +2,13 @@
 // Compiler Explorer over REST, or this machine's compilers.
 package backend
 
-import "context"
+import (
+	"context"
+	"errors"
+)
+
+// ErrTooLarge is the cause of an error about a response that passes the size limit.
+var ErrTooLarge = errors.New("response too large")
 
 // MainFile is the name under which every backend compiles the main source.
 const MainFile = "example.cpp"

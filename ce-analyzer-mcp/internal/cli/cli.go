@@ -4,6 +4,7 @@ package cli
 import (
 	"context"
 	"os"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -26,6 +27,8 @@ const (
 
 // Main runs the program, and exits.
 func Main() {
+	// Little stays alive between calls, so collecting early is cheap, and some clients run a server for each thread.
+	debug.SetGCPercent(40)
 	command.Program{
 		Name:  tools.Name,
 		Usage: "an MCP server that shows what C++ compilers make of your code",

@@ -58,6 +58,14 @@ func TestAssembly(t *testing.T) {
 	}
 }
 
+func TestQuotedSymbols(t *testing.T) {
+	const quoted = "\t.globl\t\"_Z1fv\"\n\"_Z1fv\":\n\tmov\teax, DWORD PTR \"_ZL1x\"[rip]\n\t.data\n\"_ZL1x\":\n\t.long\t7\n\"unused\":\n\t.long\t8\n"
+	want := []string{`"f()":`, `        mov     eax, DWORD PTR "x"[rip]`, `"x":`, "        .long   7"}
+	if diff := cmp.Diff(want, listing.Texts(Assembly(quoted, backend.DefaultFilters(), nil))); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
 func FuzzDisplay(f *testing.F) {
 	f.Add(raw, true, false)
 	f.Add("; ModuleID = 'x'\n@s = c\"a ; #1\"\ndefine @_Z1fv() #0 !dbg !1 {\n}\n", false, true)

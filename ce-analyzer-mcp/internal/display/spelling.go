@@ -111,7 +111,7 @@ func (d demangler) learnHardSymbols(lines []backend.Line, cxxfilt func([]string)
 	}
 }
 
-var mangledName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b_Z[\w$]+(\.[\w$]+)*`) })
+var mangledName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b_Z[\w$\pL]+(\.[\w$]+)*`) })
 
 // DemangleText demangles the symbols within a message.
 func DemangleText(text string) string {

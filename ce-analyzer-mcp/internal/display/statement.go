@@ -38,7 +38,7 @@ func classify(text string) statement {
 	if strings.HasPrefix(body, `"`) {
 		end = strings.IndexByte(body[1:], '"') + 2
 	}
-	s.name, s.rest = body[:end], strings.TrimSpace(body[end:])
+	s.name, s.rest = strings.Trim(body[:end], `"`), strings.TrimSpace(body[end:])
 	switch {
 	case body == "":
 		s.kind = blank
@@ -51,7 +51,7 @@ func classify(text string) statement {
 		s.kind = assignment
 	case s.name == ".set" && namesSymbol(s.rest):
 		s.kind = assignment
-		s.name, _, _ = strings.Cut(s.rest, ",")
+		s.name, _, _ = strings.Cut(strings.ReplaceAll(s.rest, `"`, ""), ",")
 	case listing.IsDataDirective(s.name):
 		s.kind = data
 	case body[0] == '.' && !strings.HasPrefix(body, ".inst"):
@@ -63,7 +63,7 @@ func classify(text string) statement {
 // namesSymbol tells ".set a, b" and ".set a, . + 0" from the ".set" that defines a number or an assembler's mode.
 func namesSymbol(operands string) bool {
 	_, value, _ := strings.Cut(operands, ",")
-	value = strings.TrimSuffix(strings.TrimSpace(value), " + 0")
+	value = strings.TrimSuffix(strings.Trim(value, ` "`), " + 0")
 	return value != "" && !isDigit(value[0]) && symbolEnd(value, 0) == len(value)
 }
 
@@ -86,28 +86,26 @@ func symbolEnd(text string, end int) int {
 	return end
 }
 
-// symbolsIn yields the offset and text of each symbol outside string literals.
+// symbolsIn yields the offset and text of each symbol. Quotes hold text only
+// after a few directives: gcc 16 quotes every symbol in Intel syntax, and clang any that is not ASCII.
 func symbolsIn(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
-		for at := 0; at < len(text); {
+		for at := 0; at < len(text); at++ {
 			end := symbolEnd(text, at)
-			switch {
-			case text[at] == '"':
-				for at++; at < len(text) && text[at] != '"'; at++ {
-					if text[at] == '\\' {
-						at++
-					}
-				}
-				at++
-			case end == at || text[at] == '$': // "$" marks an immediate in AT&T syntax.
-				at++
-			case !yield(at, text[at:end]):
-				return
-			default:
-				at = end
+			if end == at || text[at] == '$' { // "$" marks an immediate in AT&T syntax.
+				continue
 			}
+			symbol := text[at:end]
+			if takesText(symbol) || !yield(at, symbol) {
+				return
+			}
+			at = end
 		}
 	}
+}
+
+func takesText(directive string) bool {
+	return directive[0] == '.' && (strings.HasPrefix(directive, ".string") || slices.Contains([]string{".ascii", ".asciz", ".base64", ".file", ".ident"}, directive))
 }
 
 // fileTable maps the numbers of .file directives to names. The main source's is empty.

@@ -10,18 +10,45 @@ import (
 type Extent struct{ First, Last int }
 
 // Holds reports whether line lies within the extent.
-func (e Extent) Holds(line int) bool { return e.First <= line && line <= e.Last }
+func (e Extent) Holds(line int) bool { return line > 0 && e.First <= line && line <= e.Last }
 
 // inert matches what could hold a misleading brace: comments and literals.
 var inert = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/|R"\w*\(.*?\)\w*"|"(?:[^"\\\n]|\\.)*"|\b\d[\w']*|'(?:[^'\\\n]|\\.)+'`)
 })
 
+func withoutInert(source string) string {
+	return inert().ReplaceAllStringFunc(source, func(text string) string { return strings.Repeat("\n", strings.Count(text, "\n")) })
+}
+
+var loopHead = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[^\n]*?\b(for|while|do)\b`) })
+
+// LoopExtent finds the lines of the loop that starts on a line of source, up to
+// the end of its first statement or block. It is empty if no loop starts there.
+func LoopExtent(source string, line int) Extent {
+	parts := strings.SplitN(withoutInert(source), "\n", min(line, len(source)+1))
+	if len(parts) != line || line == 0 {
+		return Extent{}
+	}
+	code := parts[line-1]
+	head := loopHead().FindString(code)
+	for i := len(head); head != "" && i < len(code); i++ {
+		c := code[i]
+		if c == '(' || c == '{' {
+			i = closing(code, i) - 1
+		}
+		if c == ';' || c == '{' {
+			return Extent{line, line + strings.Count(code[:i], "\n")}
+		}
+	}
+	return Extent{}
+}
+
 // Definitions finds where source defines functions of a plain name. It reads
 // the text alone, so it misses what a macro defines. Listings cannot tell:
 // their line numbers mix a function's own with those of what it inlined.
 func Definitions(source, plainName string) []Extent {
-	code := inert().ReplaceAllStringFunc(source, func(text string) string { return strings.Repeat("\n", strings.Count(text, "\n")) })
+	code := withoutInert(source)
 	spelling := regexp.QuoteMeta(plainName)
 	if startsOperator(plainName) {
 		spelling = `operator\s*` + spelling[len("operator"):]

@@ -101,6 +101,15 @@ func TestDefinitions(t *testing.T) {
 	}
 }
 
+func TestLoopExtent(t *testing.T) {
+	const source = "for (int i = 0; i < n; ++i)\r\n  if (f(i)) {\n    g(); // }\n  }\ndo\n  h();\nwhile (x);\nint before;\n"
+	for line, want := range map[int]Extent{0: {}, 1: {1, 4}, 2: {}, 5: {5, 6}, 8: {}, 1 << 30: {}} {
+		if got := LoopExtent(source, line); got != want {
+			t.Errorf("line %d: got %v, want %v", line, got, want)
+		}
+	}
+}
+
 // Aligning hides a renumbering, and never hides a branch that leads elsewhere.
 func TestAlignLabels(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))

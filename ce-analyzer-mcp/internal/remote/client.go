@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
+
+	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/backend"
 )
 
 const (
@@ -119,11 +121,8 @@ func isTimeout(err error) bool {
 	return ok && netErr.Timeout()
 }
 
-// Causes that a caller of do can word better, knowing what it asked for.
-var (
-	errNotFound = errors.New("not found")
-	errTooLarge = errors.New("response too large")
-)
+// errNotFound is a cause that a caller of do can word better, knowing what it asked for.
+var errNotFound = errors.New("not found")
 
 // do returns the body of a successful response. With errNotFound it returns the body too.
 func (c *Client) do(ctx context.Context, x *exchange) ([]byte, error) {
@@ -154,7 +153,7 @@ func (c *Client) do(ctx context.Context, x *exchange) ([]byte, error) {
 	case response.StatusCode == http.StatusNotFound:
 		return body.Bytes(), x.statusError(response.StatusCode).Because(errNotFound)
 	case body.Len() > maxResponseBytes:
-		return nil, x.errorf("the backend's response is too large, over 8 MiB").Next(checkBaseURL).Because(errTooLarge)
+		return nil, x.errorf("the backend's response is too large, over 8 MiB").Next(checkBaseURL).Because(backend.ErrTooLarge)
 	}
 	return body.Bytes(), nil
 }

@@ -153,7 +153,7 @@ func (c *Client) Compile(ctx context.Context, request backend.Request) (*backend
 	x := &exchange{via: c.compiles, endpoint: "api/compiler/" + url.PathEscape(request.CompilerID) + "/compile", body: encodeRequest(request)}
 	x.fingerprint = fingerprint(request.CompilerID, x.body)
 	body, err := c.do(ctx, x)
-	if problem, ok := fault.From(err); ok && errors.Is(err, errTooLarge) {
+	if problem, ok := fault.From(err); ok && errors.Is(err, backend.ErrTooLarge) {
 		return nil, problem.Next("Set filters.library_code to true to leave out the functions of libraries, or optimize with -O2.")
 	} else if ok && errors.Is(err, errNotFound) {
 		return nil, problem.Next("The backend no longer has this compiler. Choose another with search_compilers.")

@@ -84,7 +84,7 @@ func (s *service) analyze(ctx context.Context, in analyzeInput) (out analyzeOutp
 		return out, err
 	}
 	request := analysisRequest(in, t, runs)
-	result, err := s.backend.Compile(ctx, request)
+	result, err := s.fetch(ctx, &request, !request.SkipAssembly)
 	if err != nil {
 		return out, err
 	}

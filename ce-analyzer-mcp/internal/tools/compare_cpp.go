@@ -156,7 +156,7 @@ func concurrently(ctx context.Context, count int, call func(ctx context.Context,
 
 func (s *service) compileCase(ctx context.Context, in compareInput, c comparisonCase, t target) (side, error) {
 	request := backend.Request{Configuration: t.Configuration, Source: cmp.Or(c.Source, in.Source), Files: in.files()}
-	result, err := s.backend.Compile(ctx, request)
+	result, err := s.fetch(ctx, &request, in.Function != "")
 	compiled := side{caseResult: caseResult{Label: c.Label, outcome: s.newOutcome(t, request, result)}}
 	if problem, expected := fault.From(err); expected {
 		compiled.Warnings = []backend.Warning{warning("case_request_failed", "%s", problem.Error())}

@@ -2,7 +2,6 @@ package tools
 
 import (
 	"context"
-	"slices"
 
 	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/backend"
 	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/catalog"
@@ -116,7 +115,7 @@ func (s *service) compile(ctx context.Context, in compileInput) (out compileOutp
 	if err := checkSupport(t.compiler, request); err != nil {
 		return out, err
 	}
-	result, err := s.backend.Compile(ctx, request)
+	result, err := s.fetch(ctx, &request, in.Function != "")
 	if err != nil {
 		return out, err
 	}
@@ -150,77 +149,6 @@ func checkSupport(compiler *catalog.Compiler, request backend.Request) error {
 	return fault.Newf("compiler %q does not support %s", compiler.ID, output).Next("Ask without it, or use clang-latest.")
 }
 
-// selection is the part of a result that the caller asked about.
-type selection struct {
-	backend.Result
-	remarks []notes.Remark
-}
-
-// remarks compiles once more if gcc's reason for not vectorizing a loop is not the real one.
-func (s *service) remarks(ctx context.Context, request backend.Request, result *backend.Result, pass string) ([]notes.Remark, error) {
-	remarks := notes.Remarks(result.Remarks, pass)
-	if !slices.ContainsFunc(remarks, notes.Remark.HidesReason) {
-		return remarks, nil
-	}
-	again := backend.Request{Configuration: request.Configuration, Source: request.Source, Files: request.Files, SkipAssembly: true}
-	again.Arguments = slices.Concat(request.Arguments, notes.GCCReasonFlags)
-	internals, err := s.backend.Compile(ctx, again)
-	if err != nil {
-		return remarks, ctx.Err() // The first answer stands without it.
-	}
-	return notes.WithGCCReasons(remarks, internals.Diagnostics), nil
-}
-
-func (out *compileOutput) narrow(in compileInput, shown *selection) {
-	result := &shown.Result
-	var keep func(backend.Location) bool
-	if in.Function != "" && len(result.Assembly) > 0 {
-		keep = out.focus(in, shown).Covers
-	}
-	if in.OptimizationLine > 0 && !in.wantsAssembly() {
-		keep = func(at backend.Location) bool { return at.MainLine() == in.OptimizationLine }
-	}
-	if keep != nil && result.Succeeded() && in.IncludeDiagnostics {
-		var warnings []backend.Warning
-		shown.Diagnostics, warnings = narrowDiagnostics(result.Diagnostics, keep)
-		out.warn(warnings...)
-	}
-	if in.narrowsRemarks() {
-		all := shown.remarks
-		if shown.remarks = in.remarkFilter().Apply(all); len(shown.remarks) == 0 && result.Succeeded() {
-			out.warn(warning("no_matching_remarks", "%s", notes.WhyNoneMatch(all, in.remarkFilter())))
-		}
-	}
-	if slices.ContainsFunc(shown.remarks, notes.Remark.BlamesCost) {
-		out.warn(warning("cheap_cost_model", "Below -O3 gcc vectorizes only loops that need no remainder loop or run-time check. Try -O3 or -fvect-cost-model=dynamic."))
-	}
-}
-
-func (out *compileOutput) focus(in compileInput, shown *selection) *listing.Focus {
-	code := listing.Parse(shown.Assembly)
-	focus := code.Focus(in.Function, in.Source)
-	out.warn(focusWarnings(focus, code)...)
-	shown.Assembly = nil
-	switch f := focus.Function; {
-	case f != nil:
-		shown.Assembly = code.Excerpt(f)
-		out.Function = &functionSummary{out.clipper("function_name")(f.Signature), f.FirstLine(), listing.Count(code.Code(f))}
-	case len(focus.Alternatives) > 0:
-		out.Functions = out.index(focus.Alternatives, in.FunctionsOffset, shortIndexBytes)
-	default:
-		out.Functions = out.index(code.Index(), in.FunctionsOffset, shortIndexBytes)
-	}
-	shown.IR = focus.IR(shown.IR)
-	shown.StackUsage = slices.DeleteFunc(shown.StackUsage, func(frame backend.Frame) bool { return !focus.OwnsFrame(frame) })
-	shown.remarks = slices.DeleteFunc(shown.remarks, func(r notes.Remark) bool {
-		if r.Function != "" && focus.Function != nil {
-			return !focus.Owns(r.Function)
-		}
-		return !focus.Covers(r.Source) && !focus.Covers(r.Loop)
-	})
-	return focus
-}
-
 func (out *compileOutput) addSections(in compileInput, request backend.Request, shown selection) {
 	n, w := &out.notices, in.Window
 	if in.IncludeDiagnostics {
@@ -234,9 +162,16 @@ func (out *compileOutput) addSections(in compileInput, request backend.Request, 
 	}
 	clip := n.clipper("optimization_output")
 	if request.Remarks {
+		previous, terse := "", in.Function != "" || in.OptimizationLine > 0
 		out.Optimization = paged(n, shown.remarks, w, func(r notes.Remark) remarkRecord {
 			record := remarkRecord{Type: clip(r.Kind), Pass: clip(r.Pass), Name: clip(r.Name), Function: clip(r.Function), Source: in.locate(r.Source)}
 			record.Display, record.TextTruncated = n.clip("optimization_output", r.Text)
+			if terse && r.Function == previous { // A signature can be longer than the remark.
+				record.Function = ""
+			}
+			if previous = r.Function; in.OptimizationLine > 0 {
+				record.Name = "" // LLVM's code for what Display says in words.
+			}
 			return record
 		})
 	}

@@ -1,6 +1,8 @@
 package tools
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -19,6 +21,20 @@ const (
 
 type focused struct {
 	Function string `json:"function,omitempty" maxLength:"4096" desc:"Answer about this function only: a plain, qualified or mangled name, or f(int) for an overload."`
+}
+
+// fetch compiles request. A question about one part of a listing that is too
+// large to fetch is asked again without library code, which changes request.
+func (s *service) fetch(ctx context.Context, request *backend.Request, wantsPart bool) (*backend.Result, error) {
+	result, err := s.backend.Compile(ctx, *request)
+	if !wantsPart || !errors.Is(err, backend.ErrTooLarge) || request.Filters.LibraryCode {
+		return result, err
+	}
+	request.Filters.LibraryCode = true
+	if result, err = s.backend.Compile(ctx, *request); err == nil {
+		result.Warnings = append(result.Warnings, warning("library_code_filtered", "The listing was too large to fetch, so it was fetched with filters.library_code."))
+	}
+	return result, err
 }
 
 type functionEntry struct {
