@@ -14,6 +14,8 @@ import (
 	"github.com/cppmcp/cpp-mcp/pkg/progress"
 )
 
+const cleanUpPoll = 10 * time.Millisecond
+
 // Key identifies work: a call with an equal key joins it instead of starting more.
 type Key struct {
 	Project, Tool string
@@ -50,6 +52,8 @@ type job struct {
 type Board struct {
 	mu   sync.Mutex
 	jobs []*job
+	// stopping were cancelled, and are cleaning up.
+	stopping []*job
 }
 
 // Do starts work, or joins it, and waits for its result; a wait of zero has no
@@ -116,8 +120,28 @@ func (b *Board) leave(j *job, waiter *context.Context, final bool) (last bool) {
 	j.waiters = slices.DeleteFunc(j.waiters, func(other *context.Context) bool { return other == waiter })
 	if last = len(j.waiters) == 0; last && final {
 		b.jobs = slices.DeleteFunc(b.jobs, func(other *job) bool { return other == j })
+		b.stopping = slices.DeleteFunc(append(b.stopping, j), (*job).finished)
 	}
 	return last
+}
+
+// AwaitCleanUp waits until a project's cancelled work has ended, or ctx has.
+func (b *Board) AwaitCleanUp(ctx context.Context, project string) {
+	// Polled, since a job that is about to be cancelled may yet be joined.
+	for b.cleaningUp(project) && ctx.Err() == nil {
+		time.Sleep(cleanUpPoll)
+	}
+}
+
+func (b *Board) cleaningUp(project string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	wanted := func(waiter *context.Context) bool { return (*waiter).Err() == nil }
+	return slices.ContainsFunc(slices.Concat(b.jobs, b.stopping), func(j *job) bool {
+		// The next call can overtake a waiter on its way out.
+		abandoned := len(j.waiters) > 0 && !slices.ContainsFunc(j.waiters, wanted)
+		return j.key.Project == project && (abandoned || slices.Contains(b.stopping, j) && !j.finished())
+	})
 }
 
 func (j *job) finished() bool {

@@ -89,6 +89,23 @@ func TestCancellingWaitsForTheCleanUp(t *testing.T) {
 	})
 }
 
+func TestOnlyCancelledWorkIsAwaited(t *testing.T) {
+	inBubble(t, func(t *testing.T, b *Board, w *worker) {
+		ctx, cancel := context.WithCancel(t.Context())
+		go func() { _, _ = Do(ctx, b, key, 0, w.work) }()
+		time.Sleep(10 * time.Second)
+		start := time.Now()
+		b.AwaitCleanUp(t.Context(), key.Project)
+		cancel()
+		if b.AwaitCleanUp(t.Context(), "/other"); time.Since(start) != 0 {
+			t.Errorf("waited %v with nothing to wait for", time.Since(start))
+		}
+		if b.AwaitCleanUp(t.Context(), key.Project); w.cleanUps != 1 {
+			t.Errorf("%d clean-ups", w.cleanUps)
+		}
+	})
+}
+
 func TestWorkGoesOnWhileAnyoneWaits(t *testing.T) {
 	inBubble(t, func(t *testing.T, b *Board, w *worker) {
 		impatient, cancel := context.WithTimeout(t.Context(), 2*time.Second)

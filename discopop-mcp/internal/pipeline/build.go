@@ -83,7 +83,11 @@ func (g *gathering) build(ctx context.Context, node runner.Node, flavor driver.F
 		return nil, err
 	}
 	defer out.Discard()
-	step := stepOf("the build script", out, "Mend the source, or call set_compile_script; then call gather_data again.")
+	nextStep := "Mend the source, or call set_compile_script; then call gather_data again."
+	if out.Code() == project.TimeoutCode {
+		nextStep = "Raise timeout_seconds, or make the script build only the program to profile."
+	}
+	step := stepOf("the build script", out, nextStep)
 	step.CompiledInPlace = true
 	if unused, isUnused := fault.From(out.Compiles.CheckUsed()); isUnused && out.Succeeded() {
 		step.fail(unused.Message, unused.NextStep)
@@ -112,6 +116,10 @@ func (g *gathering) adoptGenerated(before project.Manifest, generated func(rel s
 
 func (g *gathering) execute(ctx context.Context, node runner.Node, flavor driver.Flavor, name string, leftResults func() bool) (*Step, error) {
 	progress.Reportf(ctx, "running %s with %s instrumentation", name, flavor)
+	before, err := g.project.Inputs(nil)
+	if err != nil {
+		return nil, err
+	}
 	out, err := g.run(ctx, node, flavor, name, g.project.ScriptPath(name, project.ExecuteScript))
 	if err != nil {
 		return nil, err
@@ -126,7 +134,8 @@ func (g *gathering) execute(ctx context.Context, node runner.Node, flavor driver
 		step.fail("execute.sh left no profile: it did not run the program that the build script made, or that program did not end normally",
 			"Make execute.sh run the built program, then call gather_data again.")
 	}
-	return step, nil
+	// A program's output may be named like a source. A change to an older file could be its owner's edit.
+	return step, g.adoptGenerated(before, func(rel string) bool { return before[rel] == "" || g.rewritten[rel] })
 }
 
 func (g *gathering) restoreBuild(ctx context.Context) error {

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"encoding/json"
 	"math"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/project"
@@ -103,7 +104,7 @@ func (s *Service) executionResults(ctx context.Context, in executionResultsInput
 	return out, nil
 }
 
-// showRun keeps the fields that say something, and estimates their size as JSON.
+// showRun keeps the fields that say something, and gives their size as JSON.
 func showRun(run project.Run, withOutput bool) (shown recordedRun, size int) {
 	shown = recordedRun{
 		Code: run.Code, Time: round(run.Time), TimeSource: run.TimeSource, ThreadCount: run.ThreadCount, Applied: run.Applied,
@@ -115,13 +116,12 @@ func showRun(run project.Run, withOutput bool) (shown recordedRun, size int) {
 	if run.Repetitions > 1 {
 		shown.Repetitions = run.Repetitions
 	}
-	size = 160 + len(run.Rejection) + 6*len(run.Applied)
 	if withOutput {
 		shown.Stdout, shown.StdoutLength = outputTail(run.Stdout, run.StdoutLength)
 		shown.Stderr, shown.StderrLength = outputTail(run.Stderr, run.StderrLength)
-		size += (len(*shown.Stdout) + len(*shown.Stderr)) * 5 / 4
 	}
-	return shown, size
+	text, _ := json.Marshal(shown) // A time that JSON cannot hold fails the whole answer.
+	return shown, len(text)
 }
 
 // outputTail also returns the full length, if something was cut.

@@ -121,11 +121,15 @@ func errorAnswer(err error) any {
 	}{statusError, adviceFor(err)}
 }
 
-// open returns a project for reading. It first repairs what a killed call left, unless another call is at work there.
+// open returns a project for reading. It first waits for a cancelled call's clean-up,
+// and repairs what a killed call left, unless another call is at work there.
 func (s *Service) open(ctx context.Context, in projectInput) (*project.Project, error) {
 	p, err := project.Open(in.ProjectPath)
-	if err != nil || !pipeline.NeedsRepair(p) {
-		return p, err
+	if err != nil {
+		return nil, err
+	}
+	if s.jobs.AwaitCleanUp(ctx, p.Root); !pipeline.NeedsRepair(p) {
+		return p, nil
 	}
 	if unlock, err := p.TryLock("a repair"); err == nil {
 		defer s.release(p, unlock)
