@@ -79,6 +79,9 @@ func repoint(cache, cc, cxx string) error {
 	if err != nil {
 		return err
 	}
+	if bytes.Contains(content, []byte("="+cc+"\n")) || bytes.Contains(content, []byte("="+cxx+"\n")) {
+		return nil
+	}
 	content = cachedCC.ReplaceAllLiteral(content, []byte("CMAKE_C_COMPILER:FILEPATH="+cc))
 	content = cachedCXX.ReplaceAllLiteral(content, []byte("CMAKE_CXX_COMPILER:FILEPATH="+cxx))
 	if err := project.WriteFile(cache, cachedFindings.ReplaceAll(content, nil), 0o644); err != nil {
@@ -91,4 +94,10 @@ func repoint(cache, cc, cxx string) error {
 		err = errors.Join(err, os.RemoveAll(filepath.Join(files, version)))
 	}
 	return err
+}
+
+// IsFreshProduct reports a product that was built since [Outdate].
+func IsFreshProduct(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().IsRegular() && !info.ModTime().Equal(longAgo) && isProduct(path, fs.FileInfoToDirEntry(info))
 }

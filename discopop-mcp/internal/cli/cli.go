@@ -20,7 +20,7 @@ func Main() {
 		Usage:       "make C and C++ faster with OpenMP, and prove it",
 		Description: "With no command it serves MCP on stdio.",
 		Flags:       slices.Concat(serviceFlags(), daemonFlags()),
-		Commands:    []*cli.Command{reportCommand(), installCommand(), doctorCommand(), workerCommand()},
+		Commands:    []*cli.Command{tuneCommand(), verifyCommand(), reportCommand(), installCommand(), doctorCommand(), workerCommand()},
 		Server: func(_ context.Context, cmd *cli.Command) (*mcptool.Server, func(), error) {
 			service, err := newService(cmd)
 			if err != nil {

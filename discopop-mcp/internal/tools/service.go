@@ -58,6 +58,8 @@ func (s *Service) Server() *mcptool.Server {
 		s.explainTool(),
 		s.dependenciesTool(),
 		s.sideEffectsTool(),
+		s.tuneTool(),
+		s.verifyTool(),
 		s.managePatchesTool(),
 		s.executionResultsTool(),
 	)
