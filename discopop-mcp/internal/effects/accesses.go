@@ -243,7 +243,7 @@ func (l *accessLoader) contextOf(path *callpath.Path) *context {
 		if step.Loop != nil {
 			continue
 		}
-		e := l.graph.calls[uint32(step.Call)] //nolint:gosec // an instruction id
+		e := l.graph.calls[step.Call]
 		if e == nil {
 			return &context{}
 		}

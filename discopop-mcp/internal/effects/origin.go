@@ -57,7 +57,7 @@ func follow(p memory.Place, owner *Function, calls []*edge) origin {
 		switch {
 		case call.node != nil:
 			p = p.Through(memory.Argument(call.node, owner.body.Syntax, v))
-		case v != memory.This || !owner.parts.makesOrEnds() && !(owner.parts.special() && call.caller.parts.special()):
+		case v != memory.This || !owner.parts.special() || !owner.parts.makesOrEnds() && !call.caller.parts.special():
 			return found(undecided)
 		case !call.caller.parts.special():
 			// No expression stands for a destructor's call, nor for a constructor that the compiler wrote.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -48,12 +49,12 @@ func TestCacheKeepsNoErrorAndFewDirectories(t *testing.T) {
 	if _, err := cache.Get("a", func(string) (string, error) { return "", os.ErrClosed }); !errors.Is(err, os.ErrClosed) {
 		t.Fatalf("got %v", err)
 	}
-	loaded := ""
+	var loaded strings.Builder
 	for _, dir := range "abcdaeab" {
-		_, _ = cache.Get(string(dir), func(dir string) (string, error) { loaded += dir; return dir, nil })
+		_, _ = cache.Get(string(dir), func(dir string) (string, error) { loaded.WriteString(dir); return dir, nil })
 	}
-	if want := "abcdeb"; loaded != want {
-		t.Errorf("loaded %q, want %q: only the least recently used is dropped", loaded, want)
+	if want := "abcdeb"; loaded.String() != want {
+		t.Errorf("loaded %q, want %q: only the least recently used is dropped", loaded.String(), want)
 	}
 }
 

@@ -111,10 +111,8 @@ func field(text []byte) (first, rest []byte) {
 	for len(text) > 0 && text[0] == ' ' {
 		text = text[1:]
 	}
-	if end := bytes.IndexByte(text, ' '); end >= 0 {
-		return text[:end], text[end+1:]
-	}
-	return text, nil
+	first, rest, _ = bytes.Cut(text, []byte(" "))
+	return first, rest
 }
 
 // number reads a decimal that fits in 32 bits, which every id, line and column does.

@@ -120,7 +120,7 @@ func (s *Service) explain(ctx context.Context, in explainInput) (explainOutput, 
 	unexplained := analysis.Overlapping(file, out.StartLine, out.EndLine)
 	out.NumRegions = len(matches)
 	for i, decision := range matches {
-		loop := analysis.At(file, decision.Region.StartLine)
+		loop := onlyLoopAt(analysis, file, decision.Region.StartLine)
 		unexplained = slices.DeleteFunc(unexplained, func(other *loops.Loop) bool { return other == loop })
 		if i < maxRegions {
 			out.Regions = append(out.Regions, view.explainedRegion(decision, loop, offered))
@@ -149,6 +149,15 @@ func overlapping(all []profile.Decision, file int, lines lineRange) (found []pro
 		return cmp.Or(cmp.Compare(a.EndLine-a.StartLine, b.EndLine-b.StartLine), cmp.Compare(b.StartLine, a.StartLine), cmp.Compare(a.NodeID, b.NodeID))
 	})
 	return found
+}
+
+// onlyLoopAt returns nil if several loops start on the line: a decision does not say which it is about.
+func onlyLoopAt(analysis *loops.Analysis, file, line int) *loops.Loop {
+	found := slices.DeleteFunc(analysis.Overlapping(file, line, line), func(loop *loops.Loop) bool { return loop.Line != line })
+	if len(found) != 1 {
+		return nil
+	}
+	return found[0]
 }
 
 func (v *view) explainedRegion(d profile.Decision, loop *loops.Loop, offered *suggestionList) explainedRegion {
@@ -227,37 +236,35 @@ func (v *view) decisionsOutdated() string {
 	return "The suggestions are newer than these decisions, and may not match them. Call gather_data with force=true."
 }
 
+// nextStep has one sentence for each kind of loop in the answer, about the innermost of that kind.
 func (out *explainOutput) nextStep(decisions *profile.Decisions) string {
-	var cut, rewrite, iterations, offered string
+	if out.NumRegions+len(out.OtherLoops) == 0 {
+		if decisions.Detectors != nil && len(decisions.Detectors) == 0 {
+			return "The last pattern detection recorded no decisions. Call gather_data with force=true."
+		}
+		return "No loop at these lines ran. Check the lines, or call gather_data with an input that reaches them."
+	}
+	var cut, rewrite, byHand, iterations, measure string
 	if out.Truncated {
 		cut = "Not every loop is listed: ask for fewer lines."
 	}
-	note := func(at regionPlace, report loopReport, blocked bool) {
-		if rewrite == "" && (report.Verdict == loops.Blocked || report.Verdict == "" && blocked) {
-			rewrite = fmt.Sprintf("To win the loop at line %d, rewrite what blocks it, then call verify_changes; "+
-				"get_data_dependencies(start_line=%[1]d, end_line=%d) lists all its dependences.", at.StartLine, at.EndLine)
-		}
-	}
-	const measure = "get_parallelization_patches shows a suggestion, and run_auto_tuning measures whether it pays."
-	for _, region := range out.Regions {
-		note(region.regionPlace, region.loopReport, slices.ContainsFunc(region.Reasons, func(r explainedReason) bool { return r.Dependency != nil }))
-		if slices.ContainsFunc(region.Reasons, func(r explainedReason) bool { return r.Kind == "too_few_iterations" }) {
-			iterations = "A loop ran too few iterations to be judged: call gather_data with an input that runs it longer."
-		}
-		if len(region.Candidates) > 0 || len(region.Suggestions) > 0 && region.Verdict != loops.Blocked {
-			offered = measure
-		}
-	}
+	regions := slices.Clone(out.Regions)
 	for _, loop := range out.OtherLoops {
-		if note(loop.regionPlace, loop.loopReport, false); len(loop.Candidates) > 0 {
-			offered = measure
+		regions = append(regions, explainedRegion{regionPlace: loop.regionPlace, loopReport: loop.loopReport})
+	}
+	for _, r := range slices.Backward(regions) {
+		switch {
+		case len(r.Candidates) > 0 || slices.ContainsFunc(r.Suggestions, func(s regionSuggestion) bool { return s.Refuted == "" }):
+			measure = "get_parallelization_patches shows a suggestion, and run_auto_tuning measures whether it pays."
+		case slices.ContainsFunc(r.Reasons, func(reason explainedReason) bool { return reason.Kind == "too_few_iterations" }):
+			iterations = fmt.Sprintf("The loop at line %d ran too few iterations: call gather_data with an input that runs it longer.", r.StartLine)
+		case r.Verdict == loops.Parallel:
+			byHand = fmt.Sprintf("The loop at line %d has no usable suggestion. If it is hot, write its pragma and its blockers' remedies "+
+				"yourself, then call verify_changes.", r.StartLine)
+		case len(r.Blockers)+len(r.Reasons) > 0:
+			rewrite = fmt.Sprintf("To win the loop at line %d, rewrite what blocks it, then call verify_changes; "+
+				"get_data_dependencies(start_line=%[1]d, end_line=%d) lists all its dependences.", r.StartLine, r.EndLine)
 		}
 	}
-	switch {
-	case out.NumRegions+len(out.OtherLoops) > 0:
-		return sentences(cut, rewrite, iterations, offered)
-	case decisions.Detectors != nil && len(decisions.Detectors) == 0:
-		return "The last pattern detection recorded no decisions. Call gather_data with force=true."
-	}
-	return "No loop at these lines ran. Check the lines, or call gather_data with an input that reaches them."
+	return sentences(cut, measure, rewrite, byHand, iterations)
 }
