@@ -102,7 +102,7 @@ var wantedEffects = map[string]struct{ agrees, differs map[string]string }{
 	"values": {differs: map[string]string{
 		"Ray::Ray":    "main.cpp:12-12 executed unknown; w? parameter this 12",
 		"Vec::Vec":    "main.cpp:6-6 executed impure; w parameter this 6",
-		"doubled":     "main.cpp:15-19 executed pure; r parameter this[e] 8'; r parameter v[e] 18",
+		"doubled":     "main.cpp:15-19 executed pure; r parameter v[e] 18; r parameter this[e] 8'",
 		"aim":         "main.cpp:21-25 executed pure",
 		"bump_first":  "main.cpp:27-30 executed impure; w parameter v[e] 29; r parameter v[e] 29",
 		"ring":        "main.cpp:42-42 partial impure; w global rings 39'; r global rings 39'; r parameter bell 42",
