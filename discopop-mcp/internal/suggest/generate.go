@@ -74,22 +74,22 @@ func saveOwn(p *project.Project, own []Suggestion, nextID int) error {
 
 // spell writes a pattern's pragma with the explorer's clauses, less `shared`, which is the default.
 func spell(pattern profile.Pattern) string {
-	pragma := pattern.Pragma
+	words := []string{pattern.Pragma}
 	if pattern.CollapseLevel > 1 {
-		pragma += fmt.Sprintf(" collapse(%d)", pattern.CollapseLevel)
+		words = append(words, fmt.Sprintf("collapse(%d)", pattern.CollapseLevel))
 	}
 	for _, clause := range []struct {
 		name      string
 		variables []string
 	}{{"firstprivate", pattern.FirstPrivate}, {"private", pattern.Private}, {"lastprivate", pattern.LastPrivate}} {
 		if len(clause.variables) > 0 {
-			pragma += fmt.Sprintf(" %s(%s)", clause.name, strings.Join(clause.variables, ", "))
+			words = append(words, fmt.Sprintf("%s(%s)", clause.name, strings.Join(clause.variables, ", ")))
 		}
 	}
 	for _, reduction := range pattern.Reduction {
-		pragma += " reduction(" + reduction + ")"
+		words = append(words, "reduction("+reduction+")")
 	}
-	return pragma
+	return strings.Join(words, " ")
 }
 
 type writer struct {

@@ -58,7 +58,7 @@ func TestEveryDefinitionKeepsTheRules(t *testing.T) {
 		if readOnly {
 			tool.want(`{"annotations": {"destructiveHint": false}}`)
 		}
-		for _, parameter := range strings.Fields(optional) {
+		for parameter := range strings.FieldsSeq(optional) {
 			tool.want(`{"inputSchema": {"properties": {%q: "*"}}}`, parameter)
 		}
 		for parameter := range tool.at("inputSchema", "properties").(map[string]any) {
