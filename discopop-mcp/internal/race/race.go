@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // ProbeSource is C to compile with ThreadSanitizer and link with [ProbeFlags].
@@ -163,11 +164,8 @@ func parseReports(log string) (reports []Report) {
 	return reports
 }
 
-var (
-	// An access such as grid.cells[i].weight, up to its first subscript or call.
-	accessPath = regexp.MustCompile(`[A-Za-z_]\w*(?:(?:\.|->)[A-Za-z_]\w*)*`)
-	assigned   = regexp.MustCompile(`(` + accessPath.String() + `)\s*(?:\[.*\]\s*(?:(?:\.|->)\w+\s*)*)*\)*\s*$`)
-)
+// accessPath is an access such as grid.cells[i].weight, up to its first subscript or call.
+var accessPath = regexp.MustCompile(`[A-Za-z_]\w*(?:(?:\.|->)[A-Za-z_]\w*)*`)
 
 // Subject names what was raced on. source returns the text of one of the project's lines.
 func (r Report) Subject(source func(Place) (string, bool)) string {
@@ -208,9 +206,27 @@ func nameAt(line string, at int) string {
 			return name
 		}
 	}
-	statement := line[strings.LastIndexAny(line[:at], ";{")+1 : at]
-	if match := assigned.FindStringSubmatch(statement); match != nil && line[at] != '*' || match != nil && strings.HasPrefix(line[at:], "*=") {
-		return match[1]
+	if name := operandBefore(line[:at]); name != "" && (line[at] != '*' || strings.HasPrefix(line[at:], "*=")) {
+		return name
 	}
 	return accessPath.FindString(line[at:])
+}
+
+// operandBefore names the variable in the expression that ends a text, such as x in `x[idx[i]].count `.
+func operandBefore(text string) string {
+	text = strings.TrimRight(text, " \t")
+	start := len(text)
+	for depth := 0; start > 0; start-- {
+		switch c := rune(text[start-1]); {
+		case c == ']' || c == ')' && start == len(text):
+			depth++
+		case depth > 0 && (c == '[' || c == '('):
+			depth--
+		case depth > 0 && c == ')':
+			depth++
+		case depth == 0 && !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune("_.->", c):
+			return accessPath.FindString(text[start:])
+		}
+	}
+	return accessPath.FindString(text)
 }

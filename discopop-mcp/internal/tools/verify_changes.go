@@ -51,6 +51,8 @@ func (s *Service) verify(ctx context.Context, in verifyInput) (longOutput[Verify
 		switch {
 		case result.Outcome != trial.Valid:
 			out.Status, out.DiagnosisHint, out.NextStep = statusRejected, diagnosisHint, "Mend what the reason names, then call verify_changes again."
+		case len(result.Edited) > 0:
+			out.Status, out.NextStep = statusPartial, "The sources changed during the call. Call verify_changes again."
 		case result.Speed.Faster:
 			out.advice = advice{describeSpeed(result.Verdict), "Keep the change. Pragmas need -fopenmp in your own build."}
 		default:

@@ -16,15 +16,17 @@ const (
 	margin = 0.02
 	// With this gain, three pairs of runs that do not overlap are proof enough.
 	clearGain = 0.10
-	// Pairs of runs before a search's decision, before the final one, and at most.
-	searchPairs, finalPairs, maxPairs = 3, 5, 9
+	// Pairs of runs before a search's decision, and before the final one.
+	searchPairs, finalPairs = 3, 5
+	// Pairs at most, and at most for a clear gain that a few stray runs obscure.
+	maxPairs, maxPairsIfPromising = 9, 15
 	// Runs this long vary little, and cost much.
 	longRun = 5 * time.Second
 )
 
 // tolerated[n] is how many of the n×n comparisons between two sets of n runs may
 // go the wrong way at the 1% level of the one-sided Mann-Whitney test.
-var tolerated = map[int]int{5: 1, 6: 3, 7: 6, 8: 9, 9: 14}
+var tolerated = map[int]int{5: 1, 6: 3, 7: 6, 8: 9, 9: 14, 10: 19, 11: 25, 12: 31, 13: 39, 14: 47, 15: 56}
 
 type verdict int
 
@@ -45,7 +47,7 @@ func judge(a, b []float64, minPairs int) verdict {
 	switch {
 	case losses == 0 && gain >= clearGain, testable && losses <= allowed:
 		return quicker
-	case n >= maxPairs, gain < margin && slices.Min(a) >= slices.Min(b)*(1-margin):
+	case n >= maxPairsIfPromising, n >= maxPairs && gain < clearGain, gain < margin && slices.Min(a) >= slices.Min(b)*(1-margin):
 		return notQuicker
 	}
 	return undecided
