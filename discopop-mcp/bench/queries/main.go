@@ -1,6 +1,6 @@
 // Command queries times this server and DiscoPoP's Python server on one gathered project, and prints Markdown tables.
 //
-//	go run ./discopop-mcp/bench/queries [-runs 5] [-kernels 10]
+//	go run ./discopop-mcp/bench/queries [-runs 3] [-kernels 5]
 //
 // It needs Linux, and a DiscoPoP installation that has discopop_mcp_server.
 package main
@@ -16,8 +16,8 @@ import (
 )
 
 func main() {
-	runs := flag.Int("runs", 5, "fresh processes for each figure, of which the median counts")
-	kernels := flag.Int("kernels", 10, "functions in the program; the large one has ten times as many")
+	runs := flag.Int("runs", 3, "fresh processes for each figure, of which the median counts")
+	kernels := flag.Int("kernels", 5, "functions in the program; the large one has ten times as many")
 	flag.Parse()
 	if err := run(context.Background(), max(*runs, 1), max(*kernels, 1)); err != nil {
 		fmt.Fprintln(os.Stderr, "queries:", err)
@@ -82,14 +82,15 @@ const (
 	startUp  = "start-up to the tools/list answer, ms"
 	listSize = "tools/list, KB"
 	memory   = "peak memory after every query, MB"
-	first    = ", first call, ms"
+	first    = ", as a process's first call, ms"
+	inTurn   = ", first use in one session, ms"
 	repeated = ", repeated, ms"
 	repeats  = 20
 )
 
 func figureNames(p project) []string {
 	names := []string{startUp, listSize, memory}
-	for _, when := range []string{first, repeated} {
+	for _, when := range []string{first, inTurn, repeated} {
 		for _, q := range p.queries() {
 			names = append(names, q.tool+when)
 		}
@@ -120,7 +121,9 @@ func (f figures) measure(ctx context.Context, s server, p project) error {
 				if err != nil {
 					return err
 				}
-				if i > 0 {
+				if i == 0 {
+					f.add(q.tool+inTurn, took)
+				} else {
 					f.add(q.tool+repeated, took)
 				}
 			}
