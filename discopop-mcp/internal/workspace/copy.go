@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/buildtree"
@@ -29,43 +28,15 @@ var outsideReference = regexp.MustCompile(`(?:\.\./)+([\w+-][\w.+-]*)`)
 type copier struct {
 	project *project.Project
 	root    string
-	// mentions matches the project's path where it is not the start of a longer name.
-	mentions *regexp.Regexp
+	redirector
 	// outside holds each name that some file reaches through "../".
 	outside map[string]bool
 }
 
 func newCopier(p *project.Project, dir string) *copier {
 	parts := strings.Split(p.Root, string(filepath.Separator))
-	return &copier{
-		project: p, outside: map[string]bool{},
-		root:     filepath.Join(dir, filepath.Join(parts[max(0, len(parts)-1-mirroredLevels):]...)),
-		mentions: regexp.MustCompile(spellings(p)),
-	}
-}
-
-// spellings covers a path as shells, make and Ninja escape it.
-func spellings(p *project.Project) string {
-	var patterns []string
-	for _, path := range []string{p.Root, p.Alias} {
-		patterns = append(patterns, strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(path, "")), " ", `[\\$]? `))
-	}
-	slices.SortFunc(patterns, func(a, b string) int { return len(b) - len(a) })
-	return `(?:` + strings.Join(patterns, "|") + `)(?:[\w.+-]*)`
-}
-
-// redirect returns text with the copy in place of the project.
-func (c *copier) redirect(text []byte) []byte {
-	return c.mentions.ReplaceAllFunc(text, func(mention []byte) []byte {
-		for _, space := range []string{" ", `\ `, "$ "} {
-			for _, path := range []string{c.project.Root, c.project.Alias} {
-				if string(mention) == strings.ReplaceAll(path, " ", space) {
-					return []byte(strings.ReplaceAll(c.root, " ", space))
-				}
-			}
-		}
-		return mention
-	})
+	root := filepath.Join(dir, filepath.Join(parts[max(0, len(parts)-1-mirroredLevels):]...))
+	return &copier{project: p, root: root, redirector: newRedirector(p, root), outside: map[string]bool{}}
 }
 
 func (c *copier) copyTree(ctx context.Context) error {

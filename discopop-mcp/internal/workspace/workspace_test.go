@@ -87,3 +87,28 @@ func TestImagesComeBackWhateverARunOrTheUserDid(t *testing.T) {
 	must(t, w.Revert("main.c"))
 	expect(t, w.Root, map[string]string{"main.c": "serial"})
 }
+
+func TestOnlyWholeMentionsOfTheProjectAreRedirected(t *testing.T) {
+	t.Setenv("HOME", "/home/me")
+	for root, texts := range map[string]map[string]string{
+		"/src": {
+			`cd /src && cc -I/src/inc -I"/src" '/src/a.c' >/src/log`: `cd /W && cc -I/W/inc -I"/W" '/W/a.c' >/W/log`,
+			`ROOT=/src; PATH=/bin:/src -DDATA=\"/src/in\" @/src/rsp`: `ROOT=/W; PATH=/bin:/W -DDATA=\"/W/in\" @/W/rsp`,
+			`./src lib/src /usr/src $(TOP)/src "$PWD"/src ${A}/src`:  "",
+			`/src2 /src.old my-lib/src */src`:                        "",
+		},
+		"/home/me/my app": {
+			`"/home/me/my app/a" /home/me/my\ app ~/my\ app "$HOME/my app"`: `"/W/a" /W /W "/W"`,
+		},
+	} {
+		r := newRedirector(&project.Project{Root: root, Alias: root}, "/W")
+		for text, want := range texts {
+			if want == "" {
+				want = text
+			}
+			if got := string(r.redirect([]byte(text))); got != want {
+				t.Errorf("%s became %s, want %s", text, got, want)
+			}
+		}
+	}
+}
