@@ -56,6 +56,7 @@ func TestCompileOutcomes(t *testing.T) {
 		{compiled(object{"retreivedFromCache": true}, "f:", " ret"), nil, object{"cache_hit": true}},
 		{compiled(nil, "<No output file>"), nil, object{"status": "success", "assembly_line_count": 0, "assembly_sha256": nil, "warnings.*.code": list{"assembly_unavailable"}}},
 		{compiled(nil, "f:", " ret", "[truncated; too many lines]"), nil, object{"assembly_sha256": nil}},
+		{compiled(nil, "f:", " ret"), object{"include_stack_usage": true}, object{"warnings.*.code": list{"output_unavailable"}}},
 		{compiled(nil), nil, object{"warnings.*.code": list{"no_code_emitted"}}},
 		{compiled(object{"asm": list{object{"text": "f:"}, object{"text": 5}}}), nil, object{"assembly_sha256": nil, "warnings.*.code": list{"malformed_backend_output", "assembly_unavailable"}}},
 		{compiled(object{"code": 1}), object{"source": `#include "https://example.invalid/a.h"`}, object{"warnings.*.code": list{"url_include_unsupported"}}},

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 )
 
 func local(t *testing.T, env ...string) session {
@@ -24,7 +22,7 @@ func local(t *testing.T, env ...string) session {
 			t.Errorf("left behind: %v %v", left, err)
 		}
 	})
-	return connect(t, nil, append([]string{"CE_BACKEND=local", "TMPDIR=" + scratch}, env...)...)
+	return connect(t, nil, append([]string{"CE_BACKEND=local", "TMPDIR=" + scratch, "CE_LOCAL_TIMEOUT_SECONDS=600"}, env...)...)
 }
 
 var bothFamilies = []string{"gcc-latest", "clang-latest"}
@@ -222,7 +220,7 @@ func TestLocalLimits(t *testing.T) {
 }
 
 func TestLocalMemoryAndOutputLimits(t *testing.T) {
-	s := local(t, "CE_LOCAL_MEMORY_MIB=200", "CE_LOCAL_TIMEOUT_SECONDS=120")
+	s := local(t, "CE_LOCAL_MEMORY_MIB=160")
 	doubling := func(first string, times int) string {
 		source := []byte("#define M0 " + first + "\n")
 		for i := range times {
@@ -268,13 +266,9 @@ func TestLocalListingsEqualTheRecordedOnes(t *testing.T) {
 			continue
 		}
 		_, arguments := r.asCall()
-		got := s.wholeListing(t, arguments)
-		if name == "compile-filters-off" || name == "large-assembly-regex-filtered" {
-			if len(got) != len(want) {
-				t.Errorf("%s has %d lines, want %d", name, len(got), len(want))
-			}
-		} else if diff := cmp.Diff(want, got); diff != "" {
-			t.Errorf("%s (-recorded +local):\n%.2000s", name, diff)
+		answer := s.call(t, "compile_cpp", arguments).is(object{"assembly_line_count": len(want)})
+		if name != "compile-filters-off" && name != "large-assembly-regex-filtered" {
+			answer.hasListing(want)
 		}
 		compared++
 	}

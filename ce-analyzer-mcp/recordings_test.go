@@ -9,12 +9,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"unicode"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/fake"
+	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/listing"
 )
 
 // These tests replay exchanges with a real Compiler Explorer, which the repository does not hold.
@@ -33,35 +33,44 @@ type recording struct {
 	reply fake.Handler
 }
 
-func loadRecordings(t *testing.T) map[string]recording {
-	t.Helper()
-	paths, err := filepath.Glob(filepath.Join(recordingsDir(t), "recordings", "*.json*"))
-	if err != nil || len(paths) == 0 {
-		t.Fatalf("no recordings: %v", err)
-	}
+var readRecordings = sync.OnceValues(func() (map[string]recording, error) {
+	paths, err := filepath.Glob(filepath.Join(os.Getenv(fake.RecordingsVariable), "recordings", "*.json*"))
 	recordings := map[string]recording{}
 	for _, path := range paths {
-		text, err := fake.ReadFile(path)
-		var exchange struct {
-			Request  json.RawMessage
-			Response struct {
-				Status int
-				Body   json.RawMessage
-				Text   string `json:"body_text"`
-			}
-		}
-		if err != nil || json.Unmarshal(text, &exchange) != nil {
-			t.Fatalf("%s: %v", path, err)
-		}
-		body := bytes.NewBufferString(exchange.Response.Text)
-		if exchange.Response.Body != nil && json.Compact(body, exchange.Response.Body) != nil {
-			t.Fatalf("%s: its body is not JSON", path)
-		}
-		if body.Len() > 8<<20 { // Only its size matters.
-			text = fmt.Appendf(nil, `{"request":%s}`, exchange.Request)
-		}
 		name, _, _ := strings.Cut(filepath.Base(path), ".")
-		recordings[name] = recording{parse(t, text), fake.Reply(exchange.Response.Status, body.Bytes())}
+		if recordings[name], err = readRecording(path); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return recordings, err
+})
+
+func readRecording(path string) (r recording, err error) {
+	text, err := fake.ReadFile(path)
+	if err != nil {
+		return r, err
+	}
+	// Of a response over the limit only the size matters, and parsing it would take most of the tests' time.
+	if head, _, _ := bytes.Cut(text, []byte(`"response"`)); len(text) > 8<<20 {
+		r.reply = fake.OK(text)
+		return r, json.Unmarshal(slices.Concat(head, []byte(`"response":null}`)), &r.root)
+	}
+	if err := json.Unmarshal(text, &r.root); err != nil {
+		return r, err
+	}
+	r.reply = fake.Reply(r.number("response.status"), r.at("response.body"))
+	if body, isText := r.at("response.body_text").(string); isText {
+		r.reply = fake.Reply(r.number("response.status"), body)
+	}
+	return r, nil
+}
+
+func loadRecordings(t *testing.T) map[string]recording {
+	t.Helper()
+	recordingsDir(t)
+	recordings, err := readRecordings()
+	if err != nil || len(recordings) == 0 {
+		t.Fatalf("no recordings: %v", err)
 	}
 	return recordings
 }
@@ -114,20 +123,10 @@ func (r recording) asCall() (string, object) {
 	return "compile_cpp", arguments
 }
 
-// wholeListing follows next_offset to the end.
-func (s session) wholeListing(t *testing.T, arguments object) []string {
-	t.Helper()
-	var texts []string
-	for {
-		arguments["window"] = object{"offset": len(texts), "limit": 1000}
-		answer := s.call(t, "compile_cpp", arguments)
-		for _, text := range (recording{document: answer}).items("assembly.items") {
-			texts = append(texts, fmt.Sprint(text))
-		}
-		if answer.at("assembly.page.next_offset") == nil {
-			return texts
-		}
-	}
+// hasListing checks the first page of a listing line for line, and the rest by its hash.
+func (d document) hasListing(want []string) {
+	d.t.Helper()
+	d.is(object{"assembly.items": want[:min(len(want), max(d.number("assembly.page.returned"), 200))], "assembly_sha256": listing.Hash(want)})
 }
 
 var recordedDir = regexp.MustCompile(`/opt/ce/tmp/compiler-explorer-compiler\w+`)
@@ -211,9 +210,7 @@ func TestReplayCompiles(t *testing.T) {
 				sent.is(object{field: r.at("request.body." + field)})
 			}
 			if want := r.listing(); len(want) > 1 {
-				if diff := cmp.Diff(want, s.wholeListing(t, arguments)); diff != "" {
-					t.Errorf("the listing (-recorded +got):\n%.2000s", diff)
-				}
+				answer.hasListing(want)
 			}
 		})
 	}

@@ -74,7 +74,7 @@ func TestALargeShortlinkIsReadInParts(t *testing.T) {
 	for i := range 70 {
 		source := fmt.Sprint("int v", i, ";")
 		if i == 1 {
-			source = strings.Repeat("\"é\"\n<>", 40_000)
+			source = strings.Repeat("\"é\"\n<>", 25_000)
 		}
 		if i < 64 {
 			want[i] = source

@@ -28,7 +28,7 @@ const (
 // Main runs the program, and exits.
 func Main() {
 	// Little stays alive between calls, so collecting early is cheap, and some clients run a server for each thread.
-	debug.SetGCPercent(40)
+	debug.SetGCPercent(70)
 	command.Program{
 		Name:  tools.Name,
 		Usage: "an MCP server that shows what C++ compilers make of your code",

@@ -88,7 +88,8 @@ func (j job) runCompiler(ctx context.Context, output string, flags ...string) (e
 }
 
 func (j job) assemblyFlags() []string {
-	flags := []string{"-g", "-fverbose-asm"}
+	// gcc orders debugging strings by their hashes, so the directory's random name must not be among them.
+	flags := []string{"-g", "-fverbose-asm", "-fdebug-prefix-map=" + j.sources + "=" + backend.WorkDir}
 	if j.Filters.CommentOnly {
 		flags[1] = "-fno-verbose-asm"
 	}

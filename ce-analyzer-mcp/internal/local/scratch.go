@@ -41,7 +41,7 @@ func (b *Backend) newScratch(request backend.Request) (*scratch, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The name has a fixed length, because that length shows in debugging sections.
+	// The name has a fixed length, because gcc wraps the comment that lists its flags.
 	s := &scratch{backend: b, dir: filepath.Join(parent, scratchPrefix+rand.Text())}
 	s.sources = filepath.Join(s.dir, "work", "src")
 	err = errors.Join(os.Mkdir(s.dir, 0o700), os.Mkdir(filepath.Join(s.dir, "root"), 0o700), os.MkdirAll(s.path(outputDir), 0o700))

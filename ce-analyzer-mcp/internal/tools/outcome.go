@@ -55,6 +55,10 @@ func explain(t target, request backend.Request, result *backend.Result) []backen
 	if result.Truncated != nil && *result.Truncated {
 		add("backend_output_truncated", "The compiler printed more than the backend keeps. Limit its output, as with -fmax-errors=5 (gcc) or -ferror-limit=5 (clang).")
 	}
+	// A catalogue says nothing about an output that a compiler lacks, and the backend then ignores the request for it.
+	if result.Succeeded() && listing.HasCode(result.Assembly) && (request.StackUsage && len(result.StackUsage) == 0 || request.IR && len(result.IR) == 0) {
+		add("output_unavailable", "The backend returned no stack usage or no IR for this compiler. Try clang-latest.")
+	}
 	switch {
 	case result.TimedOut:
 		add("compile_timed_out", "The compiler was stopped at the backend's time limit. Send less code, or look for endless constant evaluation or template recursion.")
