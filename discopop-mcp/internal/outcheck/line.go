@@ -192,12 +192,12 @@ func (w *textWalk) studyLine() {
 	w.hasResult = w.hasResult || onlyWords && isStatement(want.line)
 }
 
-var parameterWords = words(`n size sizes iterations iters steps repetitions reps version seed dimension`)
+var parameterWords = words(`n size sizes repetitions reps version seed dimension`)
 
 // isParameter reports a number that only echoes the input, such as "size: 1000".
 // It is compared like any other, but proves nothing.
 func (w *textWalk) isParameter(p place) bool {
-	return w.label(p).has(parameterWords) && !w.number(0, p).isFloat
+	return parameterWords.hasAny(w.label(p).before) && !w.number(0, p).isFloat
 }
 
 // isStatement tells a line that may be a result, such as "PASSED" or a row of a

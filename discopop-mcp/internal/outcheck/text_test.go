@@ -192,6 +192,7 @@ func TestNothingToCompare(t *testing.T) {
 		{scene{first: "Time: 0.25 s\nPASSED\n"}, false},
 		{scene{first: "0.251022 17\n", second: "0.258100 17\n"}, false},
 		{scene{first: "time 0.25\n", fast: "time 0.25\n"}, false},
+		{scene{first: "131434424 steps\n"}, false},
 		{scene{first: "\x00\x01"}, false},
 	} {
 		if got := c.reference(t, t.TempDir()).NothingToCompare; got != c.want {
