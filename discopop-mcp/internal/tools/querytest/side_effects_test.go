@@ -1,6 +1,7 @@
 package querytest
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -36,7 +37,7 @@ func effects(a answer) string {
 	return text.String()
 }
 
-// Each line says what the source shows. Those under "differs" are the ones that the Python server gets wrong.
+// Each line says what the source shows. Those under "differs" are the ones that the Python server gets wrong or leaves short.
 var wantedEffects = map[string]struct{ agrees, differs map[string]string }{
 	"pointers": {agrees: map[string]string{
 		"square":        "main.c:17-17 executed pure",
@@ -90,10 +91,11 @@ var wantedEffects = map[string]struct{ agrees, differs map[string]string }{
 		"compare":   "main.cpp:44-48 untracked impure; w global compared 46; r global compared 46; r? parameter a 47; r? parameter b 47",
 		"noise":     "main.cpp:56-59 executed unknown [rand]",
 	}},
-	"files": {differs: map[string]string{
+	"files": {agrees: map[string]string{
+		"finish": "main.c:27-30 executed impure io [printf]",
+	}, differs: map[string]string{
 		"work":     "main.c:7-15 executed impure; w parameter v 11; r parameter v 13",
 		"clamp":    "util.h:6-9 executed pure",
-		"finish":   "main.c:27-30 executed impure io [printf]",
 		"keep":     "main.c:32-35 executed impure; w global calls 9'; w parameter into 10'; r global calls 9'",
 		"greet":    "main.c:37-40 executed impure io [printf]; w global util_state 15''; r global util_state 15''",
 		"record":   "util.c:7-11 executed impure; w global calls 9; w parameter into 10; r global calls 9",
@@ -141,7 +143,15 @@ func TestSideEffects(t *testing.T) {
 			p := ours.gather(t, program)
 			p.checkEffects(wanted.agrees)
 			p.checkEffects(wanted.differs)
-			p.askedOf(python).checkEffects(wanted.agrees)
+			p = p.askedOf(python)
+			p.checkEffects(wanted.agrees)
+			for function, right := range wanted.differs {
+				var theirs answer // it does not even find some of them
+				result, err := python.call(p.root, "get_side_effects", args{"function": function})
+				if p.must(errors.Join(err, result.Decode(&theirs))); effects(theirs) == right {
+					t.Errorf("%s belongs under agrees", function)
+				}
+			}
 		})
 	}
 }
@@ -156,7 +166,9 @@ func (p project) checkEffects(wanted map[string]string) {
 // With hotspots, the Python server's export misplaces functions and loses their calls.
 func TestSideEffectsOfAProjectThatPythonGathered(t *testing.T) {
 	t.Parallel()
-	python.gather(t, "files").checkEffects(wantedEffects["files"].differs)
+	p := python.gather(t, "files")
+	p.checkEffects(wantedEffects["files"].agrees)
+	p.checkEffects(wantedEffects["files"].differs)
 }
 
 func TestSideEffectsWholeAnswer(t *testing.T) {
