@@ -174,6 +174,7 @@ func (u user) hold(ctx context.Context, session *mcptest.Client) (cleanedUp stri
 	go func() {
 		result, _ := session.CallWatching(ctx, "probe", probeInput{Hold: cleanedUp}, func(string) { started() })
 		results <- result
+		started() // or a call that failed early would hang the test
 	}()
 	<-holding
 	return cleanedUp, results

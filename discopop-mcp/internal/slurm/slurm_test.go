@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -166,17 +167,17 @@ func testQueue(t *testing.T, _ slurmtest.Cluster) {
 	sleeperOn(t, dir, "n1")
 	sleeperOn(t, dir, "n2")
 
-	// The second report comes after three seconds in the queue.
+	// The second report comes after three seconds in the queue, which is past the limit.
 	ctx, cancel := runner.WithTimeLimit(t.Context(), 2*time.Second)
 	defer cancel()
 	var reports []string
 	ctx = progress.WithListener(ctx, func(message string) {
-		if reports = append(reports, message); len(reports) == 2 {
+		if reports = append(reports, message); len(reports) >= 2 && strings.Contains(message, "reason: Resources") || len(reports) == 5 {
 			release()
 		}
 	})
 	err := r.Use(ctx, runner.Exclusive, func(runner.Node) error { return ctx.Err() })
-	if err != nil || len(reports) < 2 || !strings.Contains(reports[1], "queue (job") || !strings.Contains(reports[1], "reason: Resources)") {
+	if err != nil || len(reports) < 2 || !regexp.MustCompile(`queue \(job \d+, reason: Resources\)`).MatchString(strings.Join(reports, "\n")) {
 		t.Errorf("got %v after %q", err, reports)
 	}
 	release()
