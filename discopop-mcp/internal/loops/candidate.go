@@ -65,7 +65,8 @@ func (a *Analysis) Candidates(suggestions []Suggestion) []Candidate {
 		if l := a.At(s.FileID, s.Line); l != nil {
 			j, complete := a.judge(s)
 			same := j.Status == NotRefuted && len(l.candidates) == 1 && l.onlyClauses &&
-				!slices.ContainsFunc(l.clauses, func(c clause) bool { return !slices.Contains(s.clauses(), c) })
+				!slices.ContainsFunc(l.clauses, func(c clause) bool { return !slices.Contains(s.clauses(), c) }) &&
+				!slices.ContainsFunc(s.clauses(), func(c clause) bool { return !l.needless(c) && !slices.Contains(l.clauses, c) })
 			served[l] = served[l] || (complete || same) && s.Collapse <= 1
 			if j.Reason != "" {
 				reasons[l] = "DiscoPoP's suggestion falls short. " + j.Reason

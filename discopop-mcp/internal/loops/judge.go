@@ -62,6 +62,8 @@ type need struct {
 type symbol struct {
 	kind          ast.Type
 	read, written bool // in the loop: the variable itself, not what it points to
+	// readCertainty is proven if the profiled run read the variable in the loop.
+	readCertainty certainty
 	// result tells that the profile saw what the loop writes in it being read later.
 	result bool
 }
@@ -108,6 +110,9 @@ func (q *inquiry) keepForJudging() {
 		}
 		behindPointer := slices.ContainsFunc(path, func(step access.Step) bool { return step.Pointer })
 		s.read = s.read || !a.Write || behindPointer
+		if s.readCertainty = max(s.readCertainty, latent); !a.Write && !q.Cut && q.certainly(a.Site) && !a.Remote {
+			s.readCertainty = proven
+		}
 		s.written = s.written || a.Write && !behindPointer
 		s.result = s.result || !behindPointer && q.leaves[a] && q.FollowsCounter(a.Ref)
 		l.names[name] = s
@@ -295,7 +300,7 @@ func (l *Loop) shortfall(clauses []clause) (reason string, worst certainty) {
 			fault(proven, fmt.Sprintf("It makes %s private, but the loop's results in it are read afterwards.", code(c.item)))
 		case s.read && !s.written && c.item != l.counter:
 			if _, first := has(c.item, "firstprivate"); !first {
-				fault(latent, fmt.Sprintf("It makes %s private, but the loop reads the value that it had before.", code(c.item)))
+				fault(s.readCertainty, fmt.Sprintf("It makes %s private, but the loop reads the value that it had before.", code(c.item)))
 			}
 		}
 	}

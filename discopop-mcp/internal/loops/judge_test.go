@@ -52,6 +52,8 @@ func TestJudge(t *testing.T) {
 			given: loops.Suggestion{Private: list{"last"}}},
 		{name: "lastprivate of a conditional value", program: "c", text: "      at = i;", status: loops.Wrong, reason: "that does so", clauses: " lastprivate(at)",
 			given: loops.Suggestion{LastPrivate: list{"at"}}},
+		{name: "private copy of an input", program: "c", text: "a[i] = b[i] * 2;", status: loops.Wrong, reason: "had before", clauses: " private(n)",
+			given: loops.Suggestion{Private: list{"n"}}},
 		{name: "private results", program: "c", text: "a[i] = twice(b[i]);", status: loops.Wrong, reason: "results", clauses: " firstprivate(a)",
 			given: loops.Suggestion{FirstPrivate: list{"a"}}},
 		{name: "range-for internals", program: "cpp", text: "p += Vec{1, 1}", status: loops.DoesNotCompile, reason: "`__begin2`", clauses: " private(__begin2, __end2)",
