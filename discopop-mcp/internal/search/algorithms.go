@@ -189,9 +189,7 @@ func (s *search) evolutionary() {
 // breed returns sets that were not measured yet: crossovers of two parents, and
 // mutations of one, with a bias to the fastest parent and the best single loops.
 func (s *search) breed(random *rand.Rand, parents []Set) []Set {
-	genes := s.byGain(s.pick(func(id int) bool {
-		return s.additions[id].valid && s.additions[id].gain > -worstPartner && !s.wrong[id]
-	}))
+	genes := s.byGain(s.pick(s.mayPay))
 	if len(genes) < 2 {
 		return nil
 	}

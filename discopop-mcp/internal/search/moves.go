@@ -7,8 +7,9 @@ import (
 
 const (
 	// worstPartner is the greatest loss, alone, of a loop that may still pay with
-	// others. One sweep of a stencil loses by moving the grid between caches.
-	worstPartner = 0.75
+	// others, unless it is an outermost one with a heavyShare. One sweep of a stencil
+	// can lose threefold, by moving the grid between caches.
+	worstPartner, heavyShare = 0.75, 0.15
 	// Pairs are tried among this many losers.
 	pairCandidates = 4
 	// While the best time is above unexplained, the shares may be wrong.
@@ -42,12 +43,18 @@ func (s *search) byGain(ids []int) []int {
 	})
 }
 
+// mayPay reports whether a loop that was tried could be of use in some set.
+func (s *search) mayPay(id int) bool {
+	tried := s.additions[id]
+	outermost := !slices.ContainsFunc(s.outers[id], func(outer int) bool { return !s.wrong[outer] })
+	return tried.valid && !s.wrong[id] && (tried.gain > -worstPartner || outermost && s.byID[id].Share >= heavyShare)
+}
+
 // partners lists the loops that were right but did not pay alone.
 func (s *search) partners() []int {
 	return s.pick(func(id int) bool {
-		tried := s.additions[id]
 		displaced := slices.ContainsFunc(s.best, func(member int) bool { return s.clash(member, id) && !s.inside(id, member) })
-		return tried.valid && tried.gain > -worstPartner && !s.wrong[id] && !s.best.has(id) && !displaced && s.isHot(id)
+		return s.mayPay(id) && !s.best.has(id) && !displaced && s.isHot(id)
 	})
 }
 

@@ -80,6 +80,10 @@ func TestShapesOfProgram(t *testing.T) {
 		}, Set{2}, append(notLinear, Independent)},
 		"stencil":       {[]loop{{Candidate: on(1, 0.5), saves: 0.3, partner: 2}, {Candidate: on(2, 0.5), saves: 0.3, partner: 1}}, Set{1, 2}, combining},
 		"stencil alone": {[]loop{{Candidate: on(1, 0.5), saves: 0.3, partner: 2}, {Candidate: on(2, 0.5), saves: 0.3, partner: 1}}, nil, all[:1]},
+		"stencil that thrashes the caches": {[]loop{
+			{Candidate: on(1, 1), wrong: true},
+			{Candidate: on(2, 0.5, 1), saves: 0.3, partner: 3, lonely: 1}, {Candidate: on(3, 0.5, 1), saves: 0.3, partner: 2, lonely: 2},
+		}, Set{2, 3}, combining},
 		"stencil and a harmful loop": {[]loop{
 			{Candidate: on(1, 0.4), saves: -0.6}, {Candidate: on(2, 0.3), saves: 0.2, partner: 3}, {Candidate: on(3, 0.3), saves: 0.2, partner: 2},
 		}, Set{2, 3}, combining},

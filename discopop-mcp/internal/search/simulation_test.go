@@ -15,7 +15,8 @@ type loop struct {
 	wrong     bool    // the output shows it
 	racy      bool    // only Confirm shows it
 	conflicts []int   // does not build with these
-	partner   int     // if not 0, it loses 0.1 unless that loop is parallel too
+	partner   int     // if not 0, it loses 0.1 plus lonely unless that loop is parallel too
+	lonely    float64
 }
 
 // simulation is an Engine that also holds a search to its contract.
@@ -63,7 +64,7 @@ func (p *simulation) time(set Set) float64 {
 		case slices.ContainsFunc(l.NestedIn, set.has):
 			total += 0.03
 		case l.partner != 0 && !set.has(l.partner):
-			total += 0.1
+			total += 0.1 + l.lonely
 		default:
 			total -= l.saves
 		}

@@ -158,11 +158,21 @@ func (s *searcher) Measure(ctx context.Context, sets []search.Set) ([]search.Sco
 	scores := make([]search.Score, len(sets))
 	for i, t := range trials {
 		if t != nil {
-			scores[positions[i]] = search.Score{Valid: !t.Rejected(), Time: t.Ratio()}
+			scores[positions[i]] = score(t)
 			s.tried = append(s.tried, sets[positions[i]])
 		}
 	}
 	return scores, err
+}
+
+// score takes a version that was stopped for a slow one, not a wrong one: a
+// stencil's sweep can be that slow alone, and still pay with the other.
+func score(t *trial.Trial) search.Score {
+	const stoppedRatio = 3
+	if t.Outcome == trial.Failed && t.Built && t.Code == project.TimeoutCode {
+		return search.Score{Valid: true, Time: stoppedRatio}
+	}
+	return search.Score{Valid: !t.Rejected(), Time: t.Ratio()}
 }
 
 // Faster implements [search.Engine].
