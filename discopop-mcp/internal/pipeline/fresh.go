@@ -222,7 +222,12 @@ func (s *Survey) reusable(stage project.Stage, configs []string) bool {
 			}
 		}
 	}
-	return record.Failure == "" && sameSet(record.Configs, configs) && (stage != project.ExplorerStage || suggest.CheckOwn(p) == nil)
+	if stage == project.ExplorerStage {
+		// The export knows its profile by a file time, which a copy of the project may have lost.
+		_, err := profile.LoadExport(p.Dir)
+		return record.Failure == "" && suggest.CheckOwn(p) == nil && (err == nil || record.Outputs[profile.SideEffectsFile] == "")
+	}
+	return sameSet(record.Configs, configs)
 }
 
 // readable checks results that have no record, by parsing them.

@@ -56,6 +56,7 @@ type tuningStatus struct {
 	Speedup       float64     `json:"speedup,omitempty"`
 	ThreadCount   int         `json:"thread_count,omitempty"`
 	Stale         bool        `json:"stale,omitempty"`
+	Unchecked     bool        `json:"unchecked,omitempty"`
 }
 
 func (s *Service) statusTool() mcptool.Tool {
@@ -120,7 +121,7 @@ func resultsOf(p *project.Project, survey *pipeline.Survey) *results {
 	r.Note = strings.Join(notes, " ")
 	if last, ok := history.Summary(p); ok {
 		r.AutoTuning = &tuningStatus{
-			last.At.Format(time.DateTime), last.Config, last.Complete, last.Selected, round(last.Speedup), last.Threads, last.Stale,
+			last.At.Format(time.DateTime), last.Config, last.Complete, last.Selected, round(last.Speedup), last.Threads, last.Stale, last.Unchecked,
 		}
 	}
 	return r
@@ -139,6 +140,8 @@ func (r *results) nextStep(analysis pipeline.Standing) string {
 		return stepAfterGathering(0)
 	case tuned == nil || tuned.Stale || !tuned.Complete && len(tuned.SuggestionIDs) == 0:
 		return stepAfterGathering(*r.Suggestions)
+	case tuned.Unchecked:
+		return "DiscoPoP's own tuner made that selection, and it neither compares results nor looks for races. Call run_auto_tuning before manage_patches."
 	case slices.ContainsFunc(tuned.SuggestionIDs, func(id int) bool { return !slices.Contains(r.Applied, id) }):
 		return applyStep(tuned.SuggestionIDs)
 	}

@@ -58,9 +58,9 @@ type Engine struct {
 
 	mu sync.Mutex
 	// What the lanes have noticed, for Notes.
-	threads, timed, contended int
-	ignored                   []string
-	clockMissing              bool
+	threads      int
+	ignored      []string
+	clockMissing bool
 }
 
 // input is a configuration, and what the baseline does on it.
@@ -292,8 +292,8 @@ func (e *Engine) Notes() (ignored, warnings []string) {
 	if e.main.seconds < shortRun {
 		warnings = append(warnings, fmt.Sprintf("A run takes %.0f ms, too short to judge speed. Use an input that runs for half a second or more.", e.main.seconds*1000))
 	}
-	if e.contended*3 > e.timed {
-		warnings = append(warnings, fmt.Sprintf("The machine was busy during %d of %d timed runs, so gains may have been missed. Call again when it is quiet.", e.contended, e.timed))
+	if m := e.memory; m.Contended*3 > m.Timed {
+		warnings = append(warnings, fmt.Sprintf("The machine was busy during %d of %d timed runs, so gains may have been missed. Call again when it is quiet.", m.Contended, m.Timed))
 	}
 	if e.clockMissing {
 		warnings = append(warnings, "The pattern in execution_time.json gave no time for some runs, so wall-clock time was used for them.")

@@ -19,6 +19,9 @@ type memory struct {
 	Setting string            `json:"setting"`
 	Trials  map[string]*Trial `json:"trials"`
 	Duels   map[string]bool   `json:"duels"`
+	// Timed counts the timed runs behind all this, and Contended those on a busy machine.
+	Timed     int `json:"timed_runs"`
+	Contended int `json:"contended_runs"`
 
 	mu   sync.Mutex
 	path string
@@ -31,7 +34,7 @@ func recall(e *Engine) (*memory, error) {
 	}
 	m := &memory{path: e.project.Private("unfinished_trials.json")}
 	if project.ReadJSON(m.path, m) != nil || m.Version != memoryVersion || m.Setting != setting || m.Trials == nil || m.Duels == nil {
-		m.Version, m.Setting, m.Trials, m.Duels = memoryVersion, setting, map[string]*Trial{}, map[string]bool{}
+		m = &memory{Version: memoryVersion, Setting: setting, Trials: map[string]*Trial{}, Duels: map[string]bool{}, path: m.path}
 	}
 	return m, nil
 }
@@ -73,6 +76,14 @@ func (m *memory) count() int {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return len(m.Trials)
+}
+
+func (m *memory) countRun(contended bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.Timed++; contended {
+		m.Contended++
+	}
 }
 
 func (m *memory) duel(key string) (faster, known bool) {

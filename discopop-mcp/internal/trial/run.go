@@ -233,11 +233,9 @@ func (b bench) try(ctx context.Context, made *build, in *input, c conditions, no
 }
 
 func (e *Engine) count(x *execution) {
+	e.memory.countRun(x.Contended)
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.timed++; x.Contended {
-		e.contended++
-	}
 	e.clockMissing = e.clockMissing || x.entry.TimeSource == "wall_clock_fallback"
 }
 

@@ -81,9 +81,11 @@ type Line struct {
 type Trial struct {
 	Outcome Outcome `json:"outcome"`
 	// Reason is one sentence, for a version that was rejected.
-	Reason   string   `json:"reason"`
-	Code     int      `json:"code"`
-	Built    bool     `json:"built"`
+	Reason string `json:"reason"`
+	Code   int    `json:"code"`
+	Built  bool   `json:"built"`
+	// Stopped says that it failed by meeting its time limit, so it may only be slow.
+	Stopped  bool     `json:"stopped"`
 	Checks   []Check  `json:"checks"`
 	Warnings []string `json:"warnings"`
 	// Suspects are the lines on the stacks of a data race.
@@ -119,7 +121,7 @@ func (r *rejection) Error() string { return r.reason }
 
 func (t *Trial) reject(r *rejection) {
 	t.Outcome, t.Reason, t.Code, t.Suspects = r.outcome, r.reason, r.code, r.suspects
-	t.Built = t.Built || !r.unbuilt
+	t.Built, t.Stopped = t.Built || !r.unbuilt, r.stopped
 	for _, name := range []string{SameResult, NoDataRace} {
 		i := slices.IndexFunc(t.Checks, func(c Check) bool { return c.Name == name })
 		switch {

@@ -42,6 +42,9 @@ func (r Result) SelectedIDs() project.IDs {
 	return ids
 }
 
+// stoppedRatio is the least time, relative to the sequential program, of a run that was stopped.
+const stoppedRatio = 2
+
 // searcher is the trial engine as the algorithms see it.
 type searcher struct {
 	*session
@@ -160,6 +163,10 @@ func (s *searcher) Measure(ctx context.Context, sets []search.Set) ([]search.Sco
 		if t != nil {
 			scores[positions[i]] = score(t)
 			s.tried = append(s.tried, sets[positions[i]])
+		}
+		// One sweep of a stencil can be this slow alone, and pay with the other.
+		if t != nil && t.Stopped {
+			scores[positions[i]] = search.Score{Valid: true, Time: stoppedRatio}
 		}
 	}
 	return scores, err
@@ -297,6 +304,11 @@ func (s *searcher) save(r Result) error {
 		if _, note := s.shown(set); note == "" {
 			found.note(s.catalog, s.Config, project.IDs(set), s.known(set))
 		}
+	}
+	if selected := r.SelectedIDs(); len(selected) > 0 { // Whatever they did in other company.
+		winners := findings{}
+		winners.note(s.catalog, s.Config, selected, s.known(search.Set(selected)))
+		maps.Copy(found, winners)
 	}
 	for _, suggestion := range s.catalog.suggestions {
 		if reason := s.catalog.refuted(suggestion); reason != "" {

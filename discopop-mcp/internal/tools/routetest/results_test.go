@@ -59,11 +59,11 @@ func TestStatusReadsTheLastRunOfDiscoPoPsTuner(t *testing.T) {
 {"event": "broken
 `, s.slow, s.sum)
 	s.write(progress, measured)
-	s.do("get_project_status", nil).want(`{"next_step": "~manage_patches.*\\[\"%[1]s\"\\]",
-		"auto_tuning": {"at": %[2]s, "config": "large", "complete": false, "suggestion_ids": [%[1]q], "speedup": 2, "thread_count": 4, "stale": "-"}}`, s.slow, timeOfDay)
+	s.do("get_project_status", nil).want(`{"next_step": "~own tuner.*run_auto_tuning",
+		"auto_tuning": {"unchecked": true, "at": %[2]s, "config": "large", "complete": false, "suggestion_ids": [%[1]q], "speedup": 2, "thread_count": 4, "stale": "-"}}`, s.slow, timeOfDay)
 	s.write(progress, measured+`{"event": "result", "suggestions": [`+s.slow+`], "speedup": 1.9}`)
 	s.patches("apply", s.slow)
-	s.do("get_project_status", nil).want(`{"auto_tuning": {"complete": true, "speedup": 1.9}, "next_step": "~Tuning is done"}`)
+	s.do("get_project_status", nil).want(`{"auto_tuning": {"complete": true, "speedup": 1.9}, "next_step": "~own tuner"}`)
 	s.shell("touch -t 200001010000 " + progress)
 	s.do("get_project_status", nil).want(`{"auto_tuning": {"stale": true}, "next_step": "~run_auto_tuning"}`)
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/profile"
@@ -40,8 +41,9 @@ type Search struct {
 	// Checks has a sentence for each check of the selection.
 	Checks   []string `json:"checks"`
 	Warnings []string `json:"warnings"`
-	// Stale is set by [Summary], for a search of an earlier set of suggestions.
-	Stale bool `json:"-"`
+	// [Summary] sets Stale for a search of an earlier set of suggestions, and
+	// Unchecked for one by DiscoPoP's own tuner, which compares no results.
+	Stale, Unchecked bool `json:"-"`
 }
 
 // Trial is one set of suggestions that was tried, or one suggestion that was not.
@@ -138,6 +140,8 @@ func Summary(p *project.Project) (s Search, found bool) {
 		}
 	}
 	// Ours is known by its file, which outlives a copy of the project with new file times.
-	s.Stale = !project.Exists(p.Path(searchFile)) && s.At.Before(project.ModTime(p.Path(profile.PatternsFile)))
+	ours, err := Load(p)
+	s.Unchecked = err != nil || !slices.Equal(ours.Selected, s.Selected)
+	s.Stale = s.Unchecked && s.At.Before(project.ModTime(p.Path(profile.PatternsFile)))
 	return s, found
 }
