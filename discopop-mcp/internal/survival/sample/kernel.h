@@ -1,0 +1,1 @@
+void damp(double *values, int n);
