@@ -26,7 +26,7 @@ archives:
     id: discopop-mcp
     ids: [discopop-mcp]
     name_template: "{{ .Binary }}_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
-    files: [LICENSE, README.md, docs/**/*]
+    files: [LICENSE, README.md, docs]
     format_overrides:
       - goos: windows
         formats: [zip]
