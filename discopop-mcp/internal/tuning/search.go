@@ -223,7 +223,7 @@ func (s *searcher) conclude(ctx context.Context, r *Result, best search.Set) (er
 		}
 		r.TimedOut = r.TimedOut || verdict.Speed != nil && verdict.Speed.Scaling == nil
 		switch {
-		case verdict.Speed != nil && (verdict.Speed.Faster || r.TimedOut):
+		case verdict.Speed != nil && (verdict.Speed.Faster || r.TimedOut && verdict.Speed.Speedup() > 1):
 			r.Verdict = verdict
 		case verdict.Speed != nil:
 			r.Warnings, best = append(r.Warnings, fmt.Sprintf("The best set gained %.2fx in fresh runs, which is within the noise, so it was not selected.", verdict.Speed.Speedup())), nil
