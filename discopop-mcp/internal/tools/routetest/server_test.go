@@ -27,6 +27,8 @@ var released = map[string]string{
 	"explain_parallelization":        "file_path start_line; end_line",
 	"get_data_dependencies":          "file_path start_line end_line; dep_types directions var_name",
 	"get_side_effects":               "function; file_path line access kinds var_name include_callees",
+	"run_auto_tuning":                "config_name; apply suggestion_ids algorithm timeout_seconds threads wait_seconds",
+	"verify_changes":                 "config_name; baseline timeout_seconds threads wait_seconds",
 	"manage_patches":                 "action; suggestion_ids",
 	"get_execution_results":          "; config_name script failed_only include_output",
 }
