@@ -171,6 +171,9 @@ func (s *Service) search(ctx context.Context, p *project.Project, request tuning
 	if result.Speed == nil {
 		out.Speedup, out.Runtime, out.Efficiency = 1, out.BaselineRuntime, round(1/float64(result.Threads))
 		out.Message = "No suggestion was both right and measurably faster, so none was selected."
+		if result.TimedOut {
+			out.Message = "No set had passed every check in time, so none was selected."
+		}
 		if len(out.Cleared) > 0 {
 			out.Warnings = append(out.Warnings, `The suggestions applied earlier are still in the sources. manage_patches with action "clear" takes them out.`)
 		}

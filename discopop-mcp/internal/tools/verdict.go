@@ -47,7 +47,7 @@ type Figures struct {
 
 func figuresOf(v tuning.Verdict) Figures {
 	f := Figures{
-		BaselineRuntime: round(v.BaselineSeconds), ThreadCount: v.Threads, Scaling: v.Scaling(),
+		Runtime: round(v.Seconds), BaselineRuntime: round(v.BaselineSeconds), ThreadCount: v.Threads, Scaling: v.Scaling(),
 		Checks: v.Checks, IgnoredOutput: v.Ignored, Warnings: v.Warnings,
 	}
 	if speed := v.Speed; speed != nil {

@@ -93,6 +93,8 @@ type Trial struct {
 	// Times were taken in turn with Baseline.
 	Times    []float64 `json:"times"`
 	Baseline []float64 `json:"baseline"`
+	// RejectedAfter is the time of a timed run that was rejected.
+	RejectedAfter float64 `json:"rejected_after"`
 }
 
 // Rejected reports a version that failed some check.
@@ -106,6 +108,14 @@ func (t *Trial) Ratio() float64 {
 	return slices.Min(t.Times) / slices.Min(t.Baseline)
 }
 
+// Seconds is how long a timed run took, right or wrong. It is zero if there was none.
+func (t *Trial) Seconds() float64 {
+	if len(t.Times) == 0 {
+		return t.RejectedAfter
+	}
+	return median(t.Times)
+}
+
 // rejection is an error that is the version's fault. It becomes a verdict, and never leaves the package.
 type rejection struct {
 	outcome  Outcome
@@ -115,13 +125,14 @@ type rejection struct {
 	unbuilt  bool
 	stopped  bool // at a time limit
 	suspects []Line
+	seconds  float64 // of a timed run
 }
 
 func (r *rejection) Error() string { return r.reason }
 
 func (t *Trial) reject(r *rejection) {
 	t.Outcome, t.Reason, t.Code, t.Suspects = r.outcome, r.reason, r.code, r.suspects
-	t.Built, t.Stopped = t.Built || !r.unbuilt, r.stopped
+	t.Built, t.Stopped, t.RejectedAfter = t.Built || !r.unbuilt, r.stopped, r.seconds
 	for _, name := range []string{SameResult, NoDataRace} {
 		i := slices.IndexFunc(t.Checks, func(c Check) bool { return c.Name == name })
 		switch {

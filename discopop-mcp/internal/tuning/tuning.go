@@ -41,7 +41,9 @@ type Verdict struct {
 	Code    int
 	Checks  []trial.Check
 	// Speed is nil unless the version is valid.
-	Speed           *trial.Speed
+	Speed *trial.Speed
+	// Seconds is the trial's own time, which a rejected version has too.
+	Seconds         float64
 	BaselineSeconds float64
 	Threads         int
 	// Ignored is what the comparison of outputs passed over.
@@ -135,7 +137,7 @@ func (s *session) settle(ctx context.Context, v trial.Version, t *trial.Trial) (
 func (s *session) verdict(t *trial.Trial, speed *trial.Speed) Verdict {
 	v := Verdict{
 		Outcome: t.Outcome, Reason: t.Reason, Code: t.Code, Checks: t.Checks, Speed: speed,
-		BaselineSeconds: s.engine.BaselineSeconds(), Threads: s.engine.ThreadCount(),
+		Seconds: t.Seconds(), BaselineSeconds: s.engine.BaselineSeconds(), Threads: s.engine.ThreadCount(),
 	}
 	v.Ignored, v.Warnings = s.engine.Notes()
 	v.Warnings = append(v.Warnings, t.Warnings...)

@@ -13,12 +13,16 @@ const (
 	hasSum  = "grep -q pragma work.c"
 )
 
-// clock makes the configuration "clocked", whose times no busy machine can change:
-// 4 s, or slow with a pragma on the slow loop, and 1 s more with one on the sum.
+// clockedRun prints times that no busy machine can change: 4 s, or slow with a
+// pragma on the slow loop, and 1 s more with one on the sum.
+func clockedRun(slow int) string {
+	return fmt.Sprintf(`t=4; %s && t=%d; %s && t=$((t+1)); OMP_WAIT_POLICY=passive ./prog 8 0 && echo "<DP_EXEC_TIME>$t</DP_EXEC_TIME>"`, hasSlow, slow, hasSum)
+}
+
+// clock makes the configuration "clocked" of a [clockedRun].
 func (s *scene) clock(slow int, validate string) {
 	s.Helper()
-	script := fmt.Sprintf(`t=4; %s && t=%d; %s && t=$((t+1)); ./prog 8 0 && echo "<DP_EXEC_TIME>$t</DP_EXEC_TIME>"`, hasSlow, slow, hasSum)
-	s.do("create_execution_configuration", args{"config_name": "clocked", "script_body": script, "validate_script_body": validate})
+	s.do("create_execution_configuration", args{"config_name": "clocked", "script_body": clockedRun(slow), "validate_script_body": validate})
 	s.write(configs+"clocked/execution_time.json", `{"enabled": true}`)
 }
 
@@ -40,7 +44,7 @@ const bothChecksRan = `[{"check": "same_result", "status": "~passed|partial"}, {
 
 func TestSearchFindsARealGainAndAppliesIt(t *testing.T) {
 	s := gathered(t)
-	s.configure("large", "./prog 12 25000")
+	s.configure("large", "OMP_WAIT_POLICY=passive ./prog 6 150000") // Threads that spin lose their gain on a busy machine.
 	var said []string
 	result := s.answer(s.send(t.Context(), "run_auto_tuning", args{"config_name": "large", "apply": true, "threads": 3}, func(message string) { said = append(said, message) }))
 	result.want(`{"status": "success", "applied": ["*"], "pragmas": [{"file": %q, "line": 10}], "checks": %s, "thread_count": 3}`, s.path("main.c"), bothChecksRan)
@@ -165,7 +169,7 @@ func TestATimeoutGivesTheBestCheckedSet(t *testing.T) {
 func TestATimeoutNeverGivesAnUncheckedSet(t *testing.T) {
 	s := gathered(t)
 	s.clock(1, `if [ "$OMP_NUM_THREADS" = 3 ]; then `+gate+`; fi`)
-	s.tuneUntilGate(args{"apply": true}).want(`{"status": "timeout", "partial": true, "suggestion_ids": [], "applied": false, "next_step": "~again"}`)
+	s.tuneUntilGate(args{"apply": true}).want(`{"status": "timeout", "partial": true, "suggestion_ids": [], "applied": false, "message": "~in time", "next_step": "~again"}`)
 	s.wantPragmas()
 }
 

@@ -78,7 +78,7 @@ func TestTheProgramsOwnTimeIsTheLastMatchOnStdoutElseStderr(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := gathered(t)
-			s.configure("clocked", "./prog 8 0 || exit; "+test.prints+"; ! "+hasSum) // A rejection ends the call soon.
+			s.configure("clocked", "./prog 8 0 || exit; "+test.prints+"; ! "+hasSum+" || echo wrong") // A rejection ends the call soon.
 			s.write(configs+"clocked/execution_time.json", `{"enabled": true, "regex": "took (\\d+)"}`)
 			s.tune(args{"suggestion_ids": s.sum}).want("%s", test.want)
 		})
