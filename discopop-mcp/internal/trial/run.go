@@ -141,6 +141,9 @@ func (b bench) rejectRun(x *execution, outcome Outcome, what string) *rejection 
 	if x.timed {
 		r.seconds = x.seconds
 	}
+	if r.crowded = r.stopped && x.Contended; r.crowded {
+		what += " while the machine was busy, which may be the cause"
+	}
 	on := ""
 	if x.in != b.engine.main {
 		on = fmt.Sprintf(" on %q", x.in.Name)
@@ -152,8 +155,6 @@ func (b bench) rejectRun(x *execution, outcome Outcome, what string) *rejection 
 // ended rejects a run that did not end well.
 func (b bench) ended(x *execution) error {
 	switch {
-	case x.Stopped == proc.StopTimeout && x.Contended:
-		return b.rejectRun(x, Failed, "the run "+x.Problem()+" while the machine was busy, which may be the cause")
 	case x.Stopped != "" || x.ExitCode > 128:
 		return b.rejectRun(x, Failed, "the run "+x.Problem())
 	case !x.Succeeded():

@@ -93,6 +93,8 @@ type Trial struct {
 	// Times were taken in turn with Baseline.
 	Times    []float64 `json:"times"`
 	Baseline []float64 `json:"baseline"`
+	// Crowded says that it was stopped while the machine was busy, which proves nothing against it.
+	Crowded bool `json:"crowded"`
 	// RejectedAfter is the time of a timed run that was rejected.
 	RejectedAfter float64 `json:"rejected_after"`
 }
@@ -125,6 +127,7 @@ type rejection struct {
 	unbuilt  bool
 	stopped  bool // at a time limit
 	suspects []Line
+	crowded  bool
 	seconds  float64 // of a timed run
 }
 
@@ -132,7 +135,7 @@ func (r *rejection) Error() string { return r.reason }
 
 func (t *Trial) reject(r *rejection) {
 	t.Outcome, t.Reason, t.Code, t.Suspects = r.outcome, r.reason, r.code, r.suspects
-	t.Built, t.Stopped, t.RejectedAfter = t.Built || !r.unbuilt, r.stopped, r.seconds
+	t.Built, t.Stopped, t.Crowded, t.RejectedAfter = t.Built || !r.unbuilt, r.stopped, r.crowded, r.seconds
 	for _, name := range []string{SameResult, NoDataRace} {
 		i := slices.IndexFunc(t.Checks, func(c Check) bool { return c.Name == name })
 		switch {

@@ -70,6 +70,9 @@ type findings map[int]suggest.Finding
 
 // note draws what it can from one trial: a set's failure says nothing of its members, unless a race points at some.
 func (f findings) note(c *catalog, config string, ids project.IDs, t *trial.Trial) {
+	if t.Crowded {
+		return
+	}
 	about := ids
 	if len(ids) > 1 && t.Outcome != trial.Valid {
 		about = c.culprits(ids, t.Suspects)
