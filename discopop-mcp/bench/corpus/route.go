@@ -70,6 +70,7 @@ type arguments struct {
 	Script    string   `json:"script_body,omitempty"`
 	Hotspots  []string `json:"hotspot_config_names,omitempty"`
 	Algorithm string   `json:"algorithm,omitempty"`
+	IDs       []string `json:"suggestion_ids,omitempty"`
 	Apply     bool     `json:"apply,omitempty"`
 	Timeout   int      `json:"timeout_seconds,omitempty"`
 }
@@ -88,6 +89,25 @@ type journey struct {
 	Answer        string  `json:"answer,omitempty"`  // of run_auto_tuning
 }
 
+type step struct {
+	tool string
+	arguments
+}
+
+func (s server) gatherSteps(p program, options routeOptions) []step {
+	gather := arguments{Config: "small", Timeout: stepSeconds}
+	if options.hotspots {
+		gather.Hotspots = []string{"small", "large"}
+	}
+	return []step{
+		{"initialize_discopop_directory", s.setUp},
+		{"set_compile_script", arguments{Script: p.buildScript()}},
+		{"create_execution_configuration", arguments{Config: "small", Script: "./prog " + p.Profile + "\n"}},
+		{"create_execution_configuration", arguments{Config: "large", Script: "./prog " + p.Tune + "\n"}},
+		{"gather_data", gather},
+	}
+}
+
 // route takes the copy of p in dir from set-up to applied pragmas, in a new server
 // process and with no validate.sh.
 func (s server) route(ctx context.Context, p program, dir string, options routeOptions) (j journey, err error) {
@@ -97,21 +117,8 @@ func (s server) route(ctx context.Context, p program, dir string, options routeO
 		return j, err
 	}
 	defer func() { err = errors.Join(err, client.Close()) }()
-	gather := arguments{Config: "small", Timeout: stepSeconds}
-	if options.hotspots {
-		gather.Hotspots = []string{"small", "large"}
-	}
-	for _, step := range []struct {
-		tool string
-		arguments
-	}{
-		{"initialize_discopop_directory", s.setUp},
-		{"set_compile_script", arguments{Script: p.buildScript()}},
-		{"create_execution_configuration", arguments{Config: "small", Script: "./prog " + p.Profile + "\n"}},
-		{"create_execution_configuration", arguments{Config: "large", Script: "./prog " + p.Tune + "\n"}},
-		{"gather_data", gather},
-		{"run_auto_tuning", arguments{Config: "large", Algorithm: options.algorithm, Apply: true, Timeout: stepSeconds}},
-	} {
+	tune := step{"run_auto_tuning", arguments{Config: "large", Algorithm: options.algorithm, Apply: true, Timeout: stepSeconds}}
+	for _, step := range append(s.gatherSteps(p, options), tune) {
 		step.Project = dir
 		j.GatherSeconds = time.Since(began).Seconds()
 		result, err := client.Call(ctx, step.tool, step.arguments)
