@@ -54,16 +54,25 @@ type Failer interface{ Failed() bool }
 // the output, and returns false once nothing is left to drop.
 type Shrinker interface{ Shrink(excessBytes int) bool }
 
-// Chooser is an output that stands for one of several structs. Answer returns a pointer to the one to send.
-type Chooser interface{ Answer() any }
+// Chooser is an output that stands for one of several structs.
+type Chooser interface {
+	// Answer returns a pointer to the one to send.
+	Answer() any
+	// Usual is the one that describes the tool.
+	Usual() reflect.Type
+}
 
 // New makes a tool of handler. In and Out are structs. It panics on a type or
 // tag that no client-safe schema can express.
 func New[In, Out any](definition Definition, handler func(context.Context, In) (Out, error)) Tool {
+	output := reflect.TypeFor[Out]()
+	if chooser, ok := any(new(Out)).(Chooser); ok {
+		output = chooser.Usual()
+	}
 	return Tool{
 		Definition: definition,
 		Input:      inputSchema(reflect.TypeFor[In]()),
-		output:     reflect.TypeFor[Out](),
+		output:     output,
 		run: func(ctx context.Context, arguments []byte) (any, error) {
 			var in In
 			if err := json.Unmarshal(arguments, &in); err != nil {

@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"encoding/json"
+	"reflect"
 	"time"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/jobs"
@@ -46,6 +47,9 @@ func (o longOutput[Out]) Answer() any {
 	}
 	return &o.pending
 }
+
+// Usual implements mcptool.Chooser.
+func (longOutput[Out]) Usual() reflect.Type { return reflect.TypeFor[Out]() }
 
 func runningOf(status jobs.Status) running {
 	return running{status.Tool, status.Progress, int(status.Elapsed.Seconds())}
