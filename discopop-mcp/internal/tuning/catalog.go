@@ -1,7 +1,6 @@
 package tuning
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -126,60 +125,6 @@ func (c *catalog) culprits(ids project.IDs, suspects []trial.Line) project.IDs {
 			return c.project.Resolve(at.File) == c.files[loop.FileID] && loop.Line <= at.Line && at.Line <= loop.EndLine
 		})
 	})
-}
-
-// SerialLoop is a hot loop that the selection leaves serial.
-type SerialLoop struct {
-	File string `json:"file"`
-	Line int    `json:"line"`
-	// Share is its part of the time that is left.
-	Share float64 `json:"share"`
-	// MaxSpeedup is what running it on every thread would gain, by Amdahl's law.
-	MaxSpeedup float64 `json:"max_further_speedup"`
-	Blocker    string  `json:"blocker"`
-}
-
-// serialLoops lists the hottest loops that are left. lost says why a suggestion was not selected.
-func (c *catalog) serialLoops(selected project.IDs, threads int, lost func(id int) string) (left []SerialLoop) {
-	const worthListing, maxListed = 0.05, 5
-	if c.analysis == nil {
-		return nil
-	}
-	var won []*loops.Loop
-	total, saved := 1.0, 1-1/float64(max(threads, 2))
-	for _, id := range selected {
-		if loop := c.loop(id); loop != nil && !slices.ContainsFunc(selected, func(outer int) bool { return c.inside(id, outer) }) {
-			won, total = append(won, loop), total-c.share(loop)*saved
-		}
-	}
-	total = max(total, 1-saved)
-	for _, loop := range c.analysis.Loops {
-		serial := c.share(loop)
-		for _, parallel := range won {
-			if loop == parallel || loop.Inside(parallel) {
-				serial = 0
-			} else if parallel.Inside(loop) {
-				serial -= c.share(parallel)
-			}
-		}
-		if share := min(serial/total, 1); share >= worthListing {
-			left = append(left, SerialLoop{c.files[loop.FileID], loop.Line, round(share), round(1 / (1 - share*saved)), c.blocker(loop, lost)})
-		}
-	}
-	slices.SortStableFunc(left, func(a, b SerialLoop) int { return cmp.Compare(b.Share, a.Share) })
-	return left[:min(len(left), maxListed)]
-}
-
-func (c *catalog) blocker(loop *loops.Loop, lost func(id int) string) string {
-	if len(loop.Blockers) > 0 && !loop.Blockers[0].Solved {
-		return loop.Blockers[0].Text + " " + loop.Blockers[0].Remedy
-	}
-	for _, s := range slices.Backward(c.suggestions) {
-		if reason := lost(s.ID); s.FileID == loop.FileID && s.Line == loop.Line && reason != "" {
-			return fmt.Sprintf("Suggestion %d lost. %s", s.ID, reason)
-		}
-	}
-	return "No dependence was found, but no pragma on it paid."
 }
 
 func round(x float64) float64 { return math.Round(x*100) / 100 }

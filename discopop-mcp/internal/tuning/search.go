@@ -42,9 +42,6 @@ func (r Result) SelectedIDs() project.IDs {
 	return ids
 }
 
-// stoppedRatio is the least time, relative to the sequential program, of a run that was stopped.
-const stoppedRatio = 2
-
 // searcher is the trial engine as the algorithms see it.
 type searcher struct {
 	*session
@@ -164,10 +161,6 @@ func (s *searcher) Measure(ctx context.Context, sets []search.Set) ([]search.Sco
 			scores[positions[i]] = score(t)
 			s.tried = append(s.tried, sets[positions[i]])
 		}
-		// One sweep of a stencil can be this slow alone, and pay with the other.
-		if t != nil && t.Stopped {
-			scores[positions[i]] = search.Score{Valid: true, Time: stoppedRatio}
-		}
 	}
 	return scores, err
 }
@@ -175,8 +168,8 @@ func (s *searcher) Measure(ctx context.Context, sets []search.Set) ([]search.Sco
 // score takes a version that was stopped for a slow one, not a wrong one: a
 // stencil's sweep can be that slow alone, and still pay with the other.
 func score(t *trial.Trial) search.Score {
-	const stoppedRatio = 3
-	if t.Outcome == trial.Failed && t.Built && t.Code == project.TimeoutCode {
+	const stoppedRatio = 2 // the least that such a run took, relative to the sequential program
+	if t.Stopped {
 		return search.Score{Valid: true, Time: stoppedRatio}
 	}
 	return search.Score{Valid: !t.Rejected(), Time: t.Ratio()}
@@ -246,7 +239,11 @@ func (s *searcher) conclude(ctx context.Context, r *Result, best search.Set) (er
 	}
 	r.Warnings = slices.Concat(r.Warnings, s.staleWarnings(), s.catalog.doubts(project.IDs(best)))
 	r.Trials = s.listTrials(best)
-	r.Serial = s.catalog.serialLoops(project.IDs(best), r.Threads, func(id int) (reason string) {
+	speedup := 1.0
+	if r.Speed != nil {
+		speedup = r.Speed.Speedup()
+	}
+	r.Serial = s.catalog.serialLoops(project.IDs(best), r.Threads, speedup, func(id int) (reason string) {
 		for _, t := range slices.Backward(r.Trials) {
 			if slices.Contains(t.IDs, id) && t.Reason != "" {
 				reason = t.Reason
