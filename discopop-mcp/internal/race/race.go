@@ -23,14 +23,14 @@ var ProbeSource []byte
 
 // ProbeFlags makes a link route calls through [ProbeSource].
 func ProbeFlags() string {
-	flags := "-Wl"
+	flags := []string{"-Wl"}
 	for _, match := range regexp.MustCompile(`(?m)^STATEFUL\([^,]+, (\w+),`).FindAllSubmatch(ProbeSource, -1) {
-		flags += ",--wrap=" + string(match[1])
+		flags = append(flags, string(match[1]))
 	}
 	for _, suffix := range []string{"4", "4u", "8", "8u"} {
-		flags += ",--wrap=__kmpc_dispatch_init_" + suffix + ",--wrap=__kmpc_for_static_init_" + suffix
+		flags = append(flags, "__kmpc_dispatch_init_"+suffix, "__kmpc_for_static_init_"+suffix)
 	}
-	return flags
+	return strings.Join(flags, ",--wrap=")
 }
 
 const maxLogBytes = 4 << 20
@@ -191,10 +191,14 @@ func (r Report) Subject(source func(Place) (string, bool)) string {
 	return "shared memory"
 }
 
+// IsDirective reports whether a line is a pragma. An access that the optimizer moved
+// out of its loop has no line, and its stack begins at the loop's pragma.
+func IsDirective(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "#") }
+
 // nameAt finds the variable of an access. Clang places a load at its name, a
 // store at its operator, and a member's access or call at the member.
 func nameAt(line string, at int) string {
-	if at < 0 || at >= len(line) {
+	if at < 0 || at >= len(line) || IsDirective(line) {
 		return ""
 	}
 	for _, span := range accessPath.FindAllStringIndex(line, -1) {

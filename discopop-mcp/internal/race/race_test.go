@@ -44,6 +44,7 @@ func TestAReportGivesBothStacks(t *testing.T) {
 func TestTheVariableIsReadFromTheLine(t *testing.T) {
 	// The @ stands before the column that clang gives.
 	for marked, want := range map[string]string{
+		"@#pragma omp parallel for":                  "",
 		"a[i] @= a[i + 1] + 1;":                      "a",
 		"b[i] = @a[i + 1] + 1;":                      "a",
 		"for (i = 0; i < n; i++) x[idx[i]] @= i;":    "x",

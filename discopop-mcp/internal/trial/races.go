@@ -60,7 +60,7 @@ func racesNotChecked(why string) evidence {
 func (b bench) checkRaces(ctx context.Context, v Version) (evidence, error) {
 	checker, err := toolchain.FindRaceChecker()
 	if err != nil {
-		return racesNotChecked("There is no race checker: " + err.Error()), nil
+		return racesNotChecked("There is no race checker: " + err.Error()), nil //nolint:nilerr // A check that cannot run is a warning.
 	}
 	c := &raceCheck{bench: b, checker: checker, version: b.engine.varySchedules(v)}
 	if err := c.buildProbes(ctx); err != nil {
@@ -228,10 +228,12 @@ func (c *raceCheck) describe(report race.Report) (description string, suspects [
 			verb = "write"
 		}
 		for _, frame := range access.Stack {
-			if rel, _, own := c.text(c.version, frame.Place); own {
+			if rel, text, own := c.text(c.version, frame.Place); own {
 				line := c.known(rel, frame.Line)
 				if suspects = append(suspects, line); place == "" {
-					place = fmt.Sprintf(" at %s:%d", line.File, line.Line)
+					if place = fmt.Sprintf(" at %s:%d", line.File, line.Line); race.IsDirective(text) {
+						place = " in the parallel code" + place
+					}
 				}
 			}
 		}
