@@ -43,7 +43,7 @@ func (s *Server) ServeStdio(ctx context.Context, options ...server.ServerOption)
 	transport.SetErrorLogger(slog.NewLogLogger(s.logger().Handler(), slog.LevelDebug))
 	err := transport.Listen(ctx, &requestReader{from: bufio.NewReaderSize(os.Stdin, 64<<10), limit: limit, refusals: out}, out)
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // Being told to stop is no failure.
+		return nil // Being told to stop is no failure.
 	}
 	return err
 }

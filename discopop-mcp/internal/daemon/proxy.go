@@ -63,7 +63,7 @@ func (p *proxy) route(inline server.ToolHandlerFunc) server.ToolHandlerFunc {
 		case err == nil:
 			return result, nil
 		case ctx.Err() != nil:
-			return p.tools.ErrorResult(request, ctx.Err()), nil
+			return p.tools.ErrorResult(request, ctx.Err()), nil //nolint:nilerr // MCP reports a tool's failure as a result.
 		}
 		p.goInline(err)
 		if errors.Is(err, errNotSent) {
@@ -101,7 +101,7 @@ func (p *proxy) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	daemon := client.NewClient(link, client.WithLegacyProtocolOnly())
+	daemon := client.NewClient(link)
 	daemon.OnNotification(func(note mcp.JSONRPCNotification) {
 		fields := note.Params.AdditionalFields
 		if relay, ok := p.relays.Load(fmt.Sprint(fields["progressToken"])); ok {

@@ -18,7 +18,10 @@ func TestCollapseRuns(t *testing.T) {
 func TestLongNamesShortenTheListOfDependences(t *testing.T) {
 	long := slices.Repeat([]dependency{{VarName: strings.Repeat("x", 1000)}}, 100)
 	out := dependenciesOutput{NumDependencies: 200, Dependencies: byDirection[[]dependency]{Incoming: long, Within: long}}
-	for encodedSize(out) > 50_000 && out.Shrink(encodedSize(out)-50_000) {
+	for encodedSize(out) > 50_000 {
+		if !out.Shrink(encodedSize(out) - 50_000) {
+			t.Fatal("the answer is too long, and cannot shrink")
+		}
 	}
 	kept := len(out.Dependencies.Incoming)
 	if !out.Truncated || out.ByDirection == nil || kept < 40 || kept > 50 || len(out.Dependencies.Within) > 0 || !strings.Contains(out.NextStep, " of 200") {

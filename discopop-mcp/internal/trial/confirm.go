@@ -81,9 +81,7 @@ func (e *Engine) varySchedules(v Version) Version {
 			varied.Files[rel] = content
 		}
 	}
-	for rel, content := range v.Files {
-		varied.Files[rel] = content
-	}
+	maps.Copy(varied.Files, v.Files)
 	for rel, content := range varied.Files {
 		if !loopDirective.Match(content) {
 			continue

@@ -54,7 +54,11 @@ func TestWrongLoopsAreRejectedWithNoValidateScript(t *testing.T) {
 func (s *scene) plant(id int, file string, trap trap) string {
 	s.Helper()
 	source := s.read(file)
-	line := 1 + strings.Count(source[:strings.Index(source, "// "+trap.loop+"\n")], "\n")
+	before, _, found := strings.Cut(source, "// "+trap.loop+"\n")
+	if !found {
+		s.Fatalf("%s has no loop marked %q", file, trap.loop)
+	}
+	line := 1 + strings.Count(before, "\n")
 	diff, _ := patch.Diff(file, []byte(source), []patch.Change{{Line: line, Lines: []string{"#pragma omp parallel for" + trap.clauses}}})
 	for entry := range strings.Lines(s.read(".discopop/FileMapping.txt")) {
 		if fileID, path, _ := strings.Cut(strings.TrimSpace(entry), "\t"); path == s.path(file) {
