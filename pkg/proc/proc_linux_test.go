@@ -59,6 +59,16 @@ func TestRunReportsSignalsAndStartFailures(t *testing.T) {
 	}
 }
 
+func TestCPUTimeIncludesAChildThatWasNotWaitedFor(t *testing.T) {
+	// The child spins until the kernel has charged it 20 ticks of 10 ms. Its parent then leaves it behind.
+	spec := shell(`sh -c 'while read -r stat </proc/$$/stat; do set -- $stat; [ $((${14} + ${15})) -ge 20 ] && : >spun; done' &
+		until [ -e spun ]; do sleep 0.1; done`)
+	spec.Dir = t.TempDir()
+	if result, err := Run(t.Context(), spec); err != nil || result.CPU < 200*time.Millisecond {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}
+
 func TestNothingOutlivesARun(t *testing.T) {
 	for name, test := range map[string]struct {
 		rest   string

@@ -42,11 +42,19 @@ func supervise() int {
 		outcome.StartError = err.Error()
 	} else {
 		outcome.Result = tree.watch(lifeline)
+		outcome.Result.CPU = treeCPU()
 	}
 	if gob.NewEncoder(os.NewFile(reportsFD, "reports")).Encode(outcome) != nil {
 		return 1
 	}
 	return 0
+}
+
+// treeCPU includes the processes that outlived their parent, as a stopped script's program does.
+func treeCPU() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage) // It fails only on bad arguments.
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // tree is a running command and its descendants.
@@ -94,10 +102,7 @@ func (t *tree) reap(began time.Time) {
 		if pid != t.root {
 			continue
 		}
-		result := Result{
-			ExitCode: status.ExitStatus(), Wall: time.Since(began),
-			CPU: time.Duration(usage.Utime.Nano() + usage.Stime.Nano()), PeakMemory: peakBytes(&usage),
-		}
+		result := Result{ExitCode: status.ExitStatus(), Wall: time.Since(began), PeakMemory: peakBytes(&usage)}
 		if status.Signaled() {
 			result.ExitCode = 128 + int(status.Signal())
 		}
