@@ -212,7 +212,7 @@ func (e *Engine) measure(ctx context.Context, l *lane, v Version, buildAside boo
 	if err == nil {
 		err = l.use(ctx, runner.Exclusive, func(b bench) (err error) {
 			progress.Reportf(ctx, "measuring %s%s (%d measured so far)", v.Name, b.where(), e.memory.count())
-			t.Times, t.Baseline, err = b.alternate(ctx, v, e.baseline, nil, nil, enoughToRank)
+			t.Times, t.Baseline, err = b.alternate(ctx, v, e.baseline, nil, nil, enoughToRank(e.memory.bestRatio()))
 			t.Built = err == nil
 			return err
 		})

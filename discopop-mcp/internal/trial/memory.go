@@ -78,6 +78,19 @@ func (m *memory) count() int {
 	return len(m.Trials)
 }
 
+// bestRatio is the least [Trial.Ratio] among the valid versions and the baseline.
+func (m *memory) bestRatio() float64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	best := 1.0
+	for _, t := range m.Trials {
+		if t != nil && t.Outcome == Valid {
+			best = min(best, t.Ratio())
+		}
+	}
+	return best
+}
+
 func (m *memory) countRun(contended bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -87,17 +87,20 @@ func decided(minPairs int) func(a, b []float64) bool {
 	return func(a, b []float64) bool { return judge(a, b, minPairs) != undecided }
 }
 
-// enoughToRank stops measuring a clear loser early.
-func enoughToRank(a, b []float64) bool {
-	switch len(a) {
-	case 0:
-		return false
-	case 1:
-		return a[0] > 1.5*b[0]
-	case 2:
-		return slices.Min(a) > slices.Min(b)*(1-margin)
+// enoughToRank stops measuring a version early when it clearly loses to the baseline,
+// or to the best so far, whose time is that fraction of the baseline's.
+func enoughToRank(best float64) func(times, baseline []float64) bool {
+	return func(times, baseline []float64) bool {
+		switch len(times) {
+		case 0:
+			return false
+		case 1:
+			return times[0] > baseline[0]*max(1, 1.5*best)
+		case 2:
+			return slices.Min(times) > slices.Min(baseline)*min(1-margin, best)
+		}
+		return true
 	}
-	return true
 }
 
 // rivalError is a rejection of the version that another was being timed against.

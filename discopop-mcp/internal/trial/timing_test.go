@@ -83,3 +83,25 @@ func TestOnlyLoopsWithoutAScheduleAreVaried(t *testing.T) {
 		}
 	}
 }
+
+func TestMeasuringStopsEarlyOnlyForALoser(t *testing.T) {
+	for _, c := range []struct {
+		name  string
+		best  float64
+		times []float64
+		stop  bool
+	}{
+		{"far behind the baseline", 1, []float64{1.6}, true},
+		{"a little behind the baseline, once", 1, []float64{1.1}, false},
+		{"level with the baseline, twice", 1, []float64{1.1, 0.99}, true},
+		{"ahead of the baseline", 1, []float64{0.9, 0.9}, false},
+		{"behind the baseline and far behind the best", 0.5, []float64{1.1}, true},
+		{"a gain that may add to the best", 0.5, []float64{0.9}, false},
+		{"behind the best, twice", 0.5, []float64{0.52, 0.6}, true},
+		{"ahead of the best in one run of two", 0.5, []float64{0.45, 0.6}, false},
+	} {
+		if stop := enoughToRank(c.best)(c.times, []float64{1, 1}[:len(c.times)]); stop != c.stop {
+			t.Errorf("%s: stop = %v, want %v", c.name, stop, c.stop)
+		}
+	}
+}
