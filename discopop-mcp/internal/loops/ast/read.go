@@ -2,7 +2,6 @@ package ast
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +10,9 @@ import (
 	"strconv"
 	"strings"
 	"unique"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 type rawPos struct {
@@ -40,31 +42,31 @@ type rawNode struct {
 		Begin rawPos `json:"begin"`
 		End   rawPos `json:"end"`
 	} `json:"range"`
-	Name      string          `json:"name"`
-	Symbol    string          `json:"mangledName"`
-	Type      rawType         `json:"type"`
-	Compute   *rawType        `json:"computeResultType"`
-	CtorType  *rawType        `json:"ctorType"`
-	Opcode    string          `json:"opcode"`
-	CastKind  string          `json:"castKind"`
-	Value     json.RawMessage `json:"value"`
-	Category  string          `json:"valueCategory"`
-	Storage   string          `json:"storageClass"`
-	TLS       string          `json:"tls"`
-	Init      string          `json:"init"`
-	Previous  string          `json:"previousDecl"`
-	Member    string          `json:"referencedMemberDecl"`
-	Label     string          `json:"declId"`
-	Target    string          `json:"targetLabelDeclId"`
-	Ref       *rawNode        `json:"referencedDecl"`
-	Field     *rawNode        `json:"anyInit"`
-	Arrow     bool            `json:"isArrow"`
-	Postfix   bool            `json:"isPostfix"`
-	Implicit  bool            `json:"isImplicit"`
-	Unwritten bool            `json:"implicit"`
-	HasElse   bool            `json:"hasElse"`
-	Virtual   bool            `json:"virtual"`
-	Inner     []*rawNode      `json:"inner"`
+	Name      string         `json:"name"`
+	Symbol    string         `json:"mangledName"`
+	Type      rawType        `json:"type"`
+	Compute   *rawType       `json:"computeResultType"`
+	CtorType  *rawType       `json:"ctorType"`
+	Opcode    string         `json:"opcode"`
+	CastKind  string         `json:"castKind"`
+	Value     jsontext.Value `json:"value"`
+	Category  string         `json:"valueCategory"`
+	Storage   string         `json:"storageClass"`
+	TLS       string         `json:"tls"`
+	Init      string         `json:"init"`
+	Previous  string         `json:"previousDecl"`
+	Member    string         `json:"referencedMemberDecl"`
+	Label     string         `json:"declId"`
+	Target    string         `json:"targetLabelDeclId"`
+	Ref       *rawNode       `json:"referencedDecl"`
+	Field     *rawNode       `json:"anyInit"`
+	Arrow     bool           `json:"isArrow"`
+	Postfix   bool           `json:"isPostfix"`
+	Implicit  bool           `json:"isImplicit"`
+	Unwritten bool           `json:"implicit"`
+	HasElse   bool           `json:"hasElse"`
+	Virtual   bool           `json:"virtual"`
+	Inner     []*rawNode     `json:"inner"`
 }
 
 func intern(s string) string { return unique.Make(s).Value() }
@@ -74,8 +76,8 @@ func intern(s string) string { return unique.Make(s).Value() }
 // program holds what came before it.
 func Read(r io.Reader, files []*File) (*Program, error) {
 	l := &linker{files: files, program: &Program{Files: files}, functions: map[string]*Function{}, globals: map[string]*Var{}}
-	dec := json.NewDecoder(r)
-	for dec.More() {
+	dec := jsontext.NewDecoder(r, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	for dec.PeekKind() != 0 {
 		l.unit++
 		l.vars, l.funcs, l.members, l.lastFile = map[string]*Var{}, map[string]*Function{}, nil, ""
 		err := l.readUnit(dec)
@@ -83,6 +85,9 @@ func Read(r io.Reader, files []*File) (*Program, error) {
 		if err != nil {
 			return l.program, fmt.Errorf("syntax tree %d: %w", l.unit, err)
 		}
+	}
+	if _, err := dec.ReadToken(); !errors.Is(err, io.EOF) {
+		return l.program, fmt.Errorf("after syntax tree %d: %w", l.unit, err)
 	}
 	return l.program, nil
 }
@@ -108,17 +113,17 @@ type memberUse struct {
 }
 
 // readUnit decodes one top-level declaration at a time, to bound memory.
-func (l *linker) readUnit(dec *json.Decoder) error {
+func (l *linker) readUnit(dec *jsontext.Decoder) error {
 	if err := expect(dec, '{'); err != nil {
 		return err
 	}
-	for dec.More() {
-		key, err := dec.Token()
+	for dec.PeekKind() != '}' {
+		key, err := dec.ReadToken()
 		if err != nil {
 			return err
 		}
-		if key != "inner" {
-			if err := dec.Decode(new(json.RawMessage)); err != nil {
+		if key.String() != "inner" {
+			if err := dec.SkipValue(); err != nil {
 				return err
 			}
 			continue
@@ -126,9 +131,9 @@ func (l *linker) readUnit(dec *json.Decoder) error {
 		if err := expect(dec, '['); err != nil {
 			return err
 		}
-		for dec.More() {
+		for dec.PeekKind() != ']' {
 			var raw rawNode
-			if err := dec.Decode(&raw); err != nil {
+			if err := json.UnmarshalDecode(dec, &raw); err != nil {
 				return err
 			}
 			l.declare(&raw, "")
@@ -140,9 +145,9 @@ func (l *linker) readUnit(dec *json.Decoder) error {
 	return expect(dec, '}')
 }
 
-func expect(dec *json.Decoder, want json.Delim) error {
-	token, err := dec.Token()
-	if err == nil && token != want {
+func expect(dec *jsontext.Decoder, want jsontext.Kind) error {
+	token, err := dec.ReadToken()
+	if err == nil && token.Kind() != want {
 		return errors.New("not a JSON dump of clang")
 	}
 	return err
