@@ -14,9 +14,10 @@ import (
 const (
 	// A variant of a smaller loop could not gain more than the noise.
 	minVariedShare = 0.1
-	// At this efficiency there is nothing left for a schedule to gain.
-	goodEfficiency = 0.92
-	maxVariants    = 6
+	// Two sets' own timings were taken at different moments, so one that looks
+	// this much slower than the best is still timed against it.
+	closeCall   = 1.15
+	maxVariants = 6
 )
 
 // refine tries other forms of the pragmas on hot loops that ran rightly, such as a schedule
@@ -30,8 +31,7 @@ func (s *searcher) refine(ctx context.Context, best search.Set) (search.Set, err
 	for _, id := range s.worthVarying() {
 		original := c.get(id)
 		for _, pragma := range c.analysis.Variants(original.FileID, original.Line, original.Pragma) {
-			efficient := len(best) > 0 && 1/s.known(best).Ratio() >= goodEfficiency*float64(s.engine.ThreadCount())
-			if efficient || len(s.variants) == maxVariants {
+			if len(s.variants) == maxVariants {
 				return best, nil
 			}
 			variant := original.Variant(pragma)
@@ -73,7 +73,7 @@ func (s *searcher) worthVarying() (ids project.IDs) {
 
 func (s *searcher) beats(ctx context.Context, set, best search.Set) (bool, error) {
 	scores, err := s.Measure(ctx, []search.Set{set})
-	if err != nil || !scores[0].Valid || len(best) > 0 && scores[0].Time >= s.known(best).Ratio() {
+	if err != nil || !scores[0].Valid || len(best) > 0 && scores[0].Time >= closeCall*s.known(best).Ratio() {
 		return false, err
 	}
 	if faster, err := s.Faster(ctx, set, best); err != nil || !faster {
