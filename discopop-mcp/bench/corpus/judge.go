@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	timedPairs = 7
+	timedPairs = 15
 	runLimit   = 20 * time.Second
 )
 
@@ -101,7 +101,8 @@ func findFault(ctx context.Context, p program, dir string, want []byte) string {
 	return ""
 }
 
-// speedup is the ratio of the median times, over alternating runs on every core.
+// speedup is the ratio of the best times, over alternating runs on every core.
+// A virtual machine's cores slow down for seconds at a time, which would move a median.
 func speedup(ctx context.Context, p program, serialDir, parallelDir string) (float64, error) {
 	var times [2][]time.Duration
 	for range timedPairs {
@@ -113,9 +114,7 @@ func speedup(ctx context.Context, p program, serialDir, parallelDir string) (flo
 			times[i] = append(times[i], took)
 		}
 	}
-	slices.Sort(times[0])
-	slices.Sort(times[1])
-	return times[0][timedPairs/2].Seconds() / times[1][timedPairs/2].Seconds(), nil
+	return slices.Min(times[0]).Seconds() / slices.Min(times[1]).Seconds(), nil
 }
 
 func build(ctx context.Context, p program, dir, flags string) error {

@@ -11,7 +11,7 @@ import (
 	"slices"
 )
 
-// A speedup below this is a slowdown, and not the noise of seven runs.
+// A speedup below this is a slowdown, and not noise.
 const slowerBelow = 0.97
 
 // record is one server's result on one program: a line of the results file.
