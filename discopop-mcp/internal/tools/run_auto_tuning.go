@@ -186,6 +186,8 @@ func (s *Service) search(ctx context.Context, p *project.Project, request tuning
 	switch {
 	case result.TimedOut:
 		out.Status, out.NextStep = statusTimeout, "Time ran out. Call again to go on from the trials that finished."
+	case result.Unsteady:
+		out.NextStep = "Call again when the machine is quiet, or with an input that runs longer."
 	case len(result.Serial) > 0:
 		first := result.Serial[0]
 		out.NextStep = fmt.Sprintf("To gain more, rewrite the loop at %s:%d as explain_parallelization advises, then call verify_changes.", first.File, first.Line)

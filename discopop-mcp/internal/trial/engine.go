@@ -243,7 +243,7 @@ func (e *Engine) Faster(ctx context.Context, a, b Version) (bool, error) {
 		return false, nil
 	case second == nil:
 		times, others = first.Times, first.Baseline
-	case second.Rejected() || farApart(relative(first), relative(second)):
+	case second.Rejected() || farAhead(first, second):
 		return true, nil
 	}
 	var err error

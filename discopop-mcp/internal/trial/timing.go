@@ -78,9 +78,11 @@ func relative(t *Trial) []float64 {
 	return fractions
 }
 
-// farApart spares two versions a duel when their own trials leave no doubt.
-func farApart(a, b []float64) bool {
-	return len(a) >= searchPairs && len(b) >= searchPairs && slices.Max(a) < slices.Min(b)*(1-clearGain)
+// farAhead spares two versions a duel when their own trials leave no doubt. The
+// seconds must agree with the fractions, which a slow spell of the baseline can skew.
+func farAhead(a, b *Trial) bool {
+	ahead := func(x, y []float64) bool { return slices.Max(x) < slices.Min(y)*(1-clearGain) }
+	return len(a.Times) >= searchPairs && len(b.Times) >= searchPairs && ahead(a.Times, b.Times) && ahead(relative(a), relative(b))
 }
 
 func decided(minPairs int) func(a, b []float64) bool {

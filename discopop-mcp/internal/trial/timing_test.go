@@ -105,3 +105,18 @@ func TestMeasuringStopsEarlyOnlyForALoser(t *testing.T) {
 		}
 	}
 }
+
+func TestASlowBaselineDoesNotSpareADuel(t *testing.T) {
+	steady := func(seconds, baseline float64) *Trial {
+		return &Trial{Times: []float64{seconds, seconds, seconds}, Baseline: []float64{baseline, baseline, baseline}}
+	}
+	if !farAhead(steady(0.10, 0.2), steady(0.15, 0.2)) {
+		t.Error("a version that takes a third less time must need no duel")
+	}
+	if farAhead(steady(0.18, 0.3), steady(0.15, 0.2)) {
+		t.Error("a slower version won because its baseline was slow")
+	}
+	if farAhead(steady(0.10, 0.1), steady(0.15, 0.2)) {
+		t.Error("a version won because its node was fast")
+	}
+}

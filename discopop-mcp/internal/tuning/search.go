@@ -30,6 +30,8 @@ type Result struct {
 	Trials   []history.Trial
 	Serial   []SerialLoop
 	TimedOut bool
+	// Unsteady says that the best set was dropped, since it did not win again in fresh runs.
+	Unsteady bool
 	Elapsed  time.Duration
 }
 
@@ -219,6 +221,7 @@ func (s *searcher) conclude(ctx context.Context, r *Result, best search.Set) (er
 		case verdict.Speed != nil && (verdict.Speed.Faster || r.TimedOut && verdict.Speed.Speedup() > 1):
 			r.Verdict = verdict
 		case verdict.Speed != nil:
+			r.Unsteady = true
 			r.Warnings, best = append(r.Warnings, fmt.Sprintf("The best set gained %.2fx in fresh runs, which is within the noise, so it was not selected.", verdict.Speed.Speedup())), nil
 		default:
 			best = nil
