@@ -15,6 +15,8 @@ const (
 	// While the best time is above unexplained, the shares may be wrong.
 	unexplained = 0.7
 	coldTrials  = 5
+	// A greater loss is taken as real, however noisy the machine.
+	mostObscured = 0.3
 )
 
 // addGainers tries each of ids alone on top of the best set, then all that gained
@@ -150,9 +152,30 @@ func (s *search) prune() {
 	}
 }
 
+// addObscured lets the heavy loops that were left out run against the best set,
+// if the machine was noisy enough for their few timed runs to hide a gain. It comes
+// last, since the scores then no longer rank the best set rightly.
+func (s *search) addObscured() {
+	if s.noise < clearGain {
+		return
+	}
+	slack := min(s.noise, mostObscured)
+	for _, id := range s.partners() {
+		now := s.time(s.best)
+		if s.byID[id].Share < heavyShare*now || s.clashesWith(s.best, id) || s.additions[id].gain < -slack*now {
+			continue
+		}
+		set := s.with(s.best, id)
+		if s.measure(set); s.time(set) < now*(1+slack) && s.faster(set, s.best) && s.confirm(set) {
+			s.best = set
+		}
+	}
+}
+
 // finish is the common end of the algorithms that combine suggestions.
 func (s *search) finish() {
 	s.addPartners()
 	s.addCold()
 	s.prune()
+	s.addObscured()
 }

@@ -54,6 +54,8 @@ type Candidate struct {
 type Score struct {
 	Valid bool    // it built, ran and gave the right output
 	Time  float64 // relative to the sequential program, if Valid
+	// Noise is by what fraction equal runs differed while the set was timed.
+	Noise float64
 }
 
 // Engine runs trials. An error from it ends the search.

@@ -110,6 +110,14 @@ func (t *Trial) Ratio() float64 {
 	return slices.Min(t.Times) / slices.Min(t.Baseline)
 }
 
+// Noise is the greatest fraction by which two runs of the version, or of the baseline, differed.
+func (t *Trial) Noise() float64 {
+	if len(t.Times) == 0 || len(t.Baseline) == 0 {
+		return 0
+	}
+	return max(slices.Max(t.Times)/slices.Min(t.Times), slices.Max(t.Baseline)/slices.Min(t.Baseline)) - 1
+}
+
 // Seconds is how long a timed run took, right or wrong. It is zero if there was none.
 func (t *Trial) Seconds() float64 {
 	if len(t.Times) == 0 {

@@ -174,7 +174,7 @@ func score(t *trial.Trial) search.Score {
 	if t.Stopped {
 		return search.Score{Valid: true, Time: stoppedRatio}
 	}
-	return search.Score{Valid: !t.Rejected(), Time: t.Ratio()}
+	return search.Score{Valid: !t.Rejected(), Time: t.Ratio(), Noise: t.Noise()}
 }
 
 // Faster implements [search.Engine].
