@@ -145,6 +145,10 @@ func (c Config) flags(in invocation) []string {
 	case Hotspot:
 		compile = loadPass("LLVMHotspotDetection")
 		link = append([]string{"-L" + c.Libs, "-lHotspotDetection_RT"}, runtimeLibs...)
+		if runtime.GOOS == "linux" {
+			// The runtime is set up only in main, and crashes in a constructor that runs earlier.
+			link = append(link, "-Wl,-init,__hotspot_detection_init")
+		}
 	case Plain:
 		compile = []string{"-fopenmp"}
 	case Race:

@@ -68,6 +68,21 @@ int main() {
 	}
 }
 
+func TestHotspotsOfAProgramThatRunsCodeBeforeMain(t *testing.T) {
+	s := newScene(t)
+	s.write("main.cpp", `struct Table { int cells[50000]; Table() { cells[7] = 1; } } table;
+int main() {
+  for (int i = 0; i < 50000; i++)
+    table.cells[i] *= 2;
+  return table.cells[7] - 2;
+}
+`)
+	s.setUp("$CXX $CXXFLAGS main.cpp -o prog", "./prog")
+	s.configure("again", "./prog")
+	s.do("gather_data", args{"config_name": "small", "hotspot_config_names": "small,again"}).want(`{"warning": "-"}`)
+	s.do("get_hotspots", args{"region_type": "loop", "hotness": "YES,MAYBE,NO"}).want(`{"regions": [{"line": 3}]}`)
+}
+
 func TestBuildErrorsShowTheCompilersMessage(t *testing.T) {
 	for name, test := range map[string]struct{ file, source, build, message string }{
 		"C":    {"main.c", "int main(void) { return missing; }", "$CC $CFLAGS main.c -o prog", "main.c:1:25: error: use of undeclared identifier 'missing'"},
