@@ -113,8 +113,8 @@ func TestTwoHotNestsTakeFewTrials(t *testing.T) {
 		{Candidate: on(4, 0.49), saves: 0.24}, {Candidate: on(5, 0.49, 4), saves: 0.1}, {Candidate: on(6, 0.003)},
 	}
 	wantSkipped := map[int]string{
-		2: "inside the loop of selected suggestion 1", 3: "inside the loop of selected suggestion 1",
-		5: "inside the loop of selected suggestion 4", 6: "its loop takes too little of the run time",
+		2: "it is inside the loop of suggestion 1, which was tried instead", 3: "it is inside the loop of suggestion 1, which was tried instead",
+		5: "it is inside the loop of suggestion 4, which was tried instead", 6: "its loop takes too little of the run time",
 	}
 	type cost struct{ Sets, Batches, Comparisons, Confirms int }
 	for algorithm, want := range map[Algorithm]cost{Greedy: {2, 2, 2, 2}, HotspotGuided: {3, 2, 1, 1}} {

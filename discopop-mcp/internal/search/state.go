@@ -182,7 +182,7 @@ func (s *search) skipped() map[int]string {
 		selected := s.best.where(func(member int) bool { return s.clash(member, id) })
 		switch {
 		case len(selected) > 0 && s.inside(id, selected[0]):
-			reasons[id] = fmt.Sprintf("inside the loop of selected suggestion %d", selected[0])
+			reasons[id] = fmt.Sprintf("it is inside the loop of suggestion %d, which was tried instead", selected[0])
 		case !s.isHot(id):
 			reasons[id] = "its loop takes too little of the run time"
 		case s.err != nil:

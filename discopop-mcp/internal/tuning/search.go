@@ -247,9 +247,10 @@ func (s *searcher) conclude(ctx context.Context, r *Result, best search.Set) (er
 		speedup = r.Speed.Speedup()
 	}
 	r.Serial = s.catalog.serialLoops(project.IDs(best), r.Threads, speedup, func(id int) (reason string) {
-		for _, t := range slices.Backward(r.Trials) {
-			if slices.Contains(t.IDs, id) && t.Reason != "" {
-				reason = t.Reason
+		fewest := math.MaxInt // The smallest set says the most about one member.
+		for _, t := range r.Trials {
+			if slices.Contains(t.IDs, id) && t.Reason != "" && len(t.IDs) < fewest {
+				reason, fewest = t.Reason, len(t.IDs)
 			}
 		}
 		return reason
