@@ -41,6 +41,7 @@ func TestMain(m *testing.M) {
 // profiled returns the program in testdata/name, profiled once for all tests.
 func profiled(t testing.TB, name string) *fixture {
 	t.Helper()
+	skipIfShort(t)
 	mu.Lock()
 	defer mu.Unlock()
 	if fixtures[name] == nil {
@@ -51,11 +52,16 @@ func profiled(t testing.TB, name string) *fixture {
 	return fixtures[name]
 }
 
-func profileDir(t testing.TB, root string) *fixture {
+func skipIfShort(t testing.TB) {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("needs DiscoPoP")
 	}
+}
+
+func profileDir(t testing.TB, root string) *fixture {
+	t.Helper()
+	skipIfShort(t)
 	dp, err := toolchain.Find("")
 	must(t, err)
 	path, err := dp.Path(t.TempDir())
