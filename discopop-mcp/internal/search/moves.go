@@ -156,10 +156,14 @@ func (s *search) prune() {
 // if the machine was noisy enough for their few timed runs to hide a gain. It comes
 // last, since the scores then no longer rank the best set rightly.
 func (s *search) addObscured() {
-	if s.noise < clearGain {
+	noise := 0.0
+	for _, score := range s.scores {
+		noise = max(noise, score.Noise)
+	}
+	if noise < clearGain {
 		return
 	}
-	slack := min(s.noise, mostObscured)
+	slack := min(noise, mostObscured)
 	for _, id := range s.partners() {
 		now := s.time(s.best)
 		if s.byID[id].Share < heavyShare*now || s.clashesWith(s.best, id) || s.additions[id].gain < -slack*now {

@@ -27,7 +27,6 @@ type search struct {
 	err    error
 
 	best      Set
-	noise     float64 // the most that any score had
 	scores    map[string]Score
 	confirmed map[string]bool
 	compared  map[[2]string]bool
@@ -82,7 +81,7 @@ func (s *search) measure(sets ...Set) {
 		return
 	}
 	for i, set := range batch {
-		s.scores[set.String()], s.noise = scores[i], max(s.noise, scores[i].Noise)
+		s.scores[set.String()] = scores[i]
 		for _, id := range set {
 			s.inTrial[id] = true
 			s.wrong[id] = s.wrong[id] || len(set) == 1 && !scores[i].Valid
