@@ -3,6 +3,8 @@ package command
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -19,13 +21,41 @@ import (
 func (p Program) referenceCommand() *cli.Command {
 	return &cli.Command{
 		Name: "reference", Usage: "describe every tool and prompt, in Markdown",
+		Flags: []cli.Flag{&cli.BoolFlag{Name: "json", Usage: "print their whole input and output schemas instead, one to a line"}},
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			return p.withServer(ctx, cmd, func(server *mcptool.Server) error {
+				if cmd.Bool("json") {
+					return writeSchemas(cmd.Root().Writer, server)
+				}
 				_, err := io.WriteString(cmd.Root().Writer, reference(server))
 				return err
 			})
 		},
 	}
+}
+
+func writeSchemas(w io.Writer, server *mcptool.Server) (err error) {
+	type entry struct {
+		Tool   string          `json:"tool,omitempty"`
+		Prompt string          `json:"prompt,omitempty"`
+		Input  *mcptool.Schema `json:"input"`
+		Output *mcptool.Schema `json:"output,omitempty"`
+	}
+	lines := json.NewEncoder(w)
+	for _, tool := range server.Tools {
+		err = errors.Join(err, lines.Encode(entry{Tool: tool.Name, Input: tool.Input, Output: tool.WholeOutput()}))
+	}
+	for _, prompt := range server.Prompts {
+		input := &mcptool.Schema{Type: "object"}
+		for _, argument := range prompt.Arguments {
+			input.Properties = append(input.Properties, mcptool.Property{Name: argument.Name, Schema: &mcptool.Schema{Type: "string"}})
+			if argument.Default == "" {
+				input.Required = append(input.Required, argument.Name)
+			}
+		}
+		err = errors.Join(err, lines.Encode(entry{Prompt: prompt.Name, Input: input}))
+	}
+	return err
 }
 
 // CheckReference fails unless file holds what the `reference` command prints for server.

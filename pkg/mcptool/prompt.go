@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
 )
 
 // Prompt is a ready-made request that a client offers its user.
@@ -33,6 +34,15 @@ func (p Prompt) describe() mcp.Prompt {
 	return described
 }
 
+// invalidParams is the error that MCP prescribes for a missing argument of a prompt.
+type invalidParams string
+
+func (e invalidParams) Error() string { return string(e) }
+
+func (e invalidParams) JSONRPCError() mcp.JSONRPCError {
+	return mcp.JSONRPCError{Error: mcp.NewJSONRPCErrorDetails(mcp.INVALID_PARAMS, string(e), nil)}
+}
+
 func (p Prompt) handle(_ context.Context, request mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
 	var replacements []string
 	for _, argument := range p.Arguments {
@@ -41,7 +51,7 @@ func (p Prompt) handle(_ context.Context, request mcp.GetPromptRequest) (*mcp.Ge
 			value = argument.Default
 		}
 		if value == "" {
-			return nil, fmt.Errorf("prompt %s needs the argument %s", p.Name, argument.Name)
+			return nil, server.NewHandlerError(invalidParams(fmt.Sprintf("prompt %s needs the argument %s", p.Name, argument.Name)))
 		}
 		replacements = append(replacements, "{"+argument.Name+"}", value)
 	}

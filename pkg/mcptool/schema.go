@@ -91,15 +91,24 @@ func inputSchema(t reflect.Type) *Schema {
 	return schema
 }
 
-// outputSchema stops at the top level: nested schemas would triple tools/list.
-func outputSchema(t reflect.Type) *Schema {
-	schema := &Schema{Type: "object", Properties: Properties{}}
-	for field := range jsonFields(t) {
-		property := &Schema{Type: jsonType(field.Type)}
-		if kind := field.Type.Kind(); !field.optional && property.Type != "" && (kind == reflect.Pointer || kind == reflect.Map) {
-			property = &Schema{AnyOf: []*Schema{property, {Type: "null"}}}
+// outputSchema describes a struct, and the values in it down to depth.
+func outputSchema(t reflect.Type, depth int) *Schema {
+	schema := &Schema{Type: jsonType(t)}
+	switch kind := t.Kind(); {
+	case depth == 0 || schema.Type == "":
+	case kind == reflect.Pointer:
+		return outputSchema(t.Elem(), depth)
+	case kind == reflect.Slice:
+		schema.Items = outputSchema(t.Elem(), depth)
+	case kind == reflect.Struct:
+		schema.Properties = Properties{}
+		for field := range jsonFields(t) {
+			property := outputSchema(field.Type, depth-1)
+			if kind := field.Type.Kind(); !field.optional && property.Type != "" && (kind == reflect.Pointer || kind == reflect.Map) {
+				property = &Schema{AnyOf: []*Schema{property, {Type: "null"}}}
+			}
+			schema.Properties = append(schema.Properties, Property{field.name, property})
 		}
-		schema.Properties = append(schema.Properties, Property{field.name, property})
 	}
 	return schema
 }

@@ -41,7 +41,8 @@ func (s *Server) ServeStdio(ctx context.Context, options ...server.ServerOption)
 	transport := server.NewStdioServer(s.MCP(options...))
 	server.WithWorkerPoolSize(workers)(transport)
 	transport.SetErrorLogger(slog.NewLogLogger(s.logger().Handler(), slog.LevelDebug))
-	err := transport.Listen(ctx, &requestReader{from: bufio.NewReaderSize(os.Stdin, 64<<10), limit: limit, refusals: out}, out)
+	in := &requestReader{from: bufio.NewReaderSize(os.Stdin, 64<<10), limit: limit, refusals: out, open: &out.open}
+	err := transport.Listen(ctx, in, out)
 	if ctx.Err() != nil {
 		return nil // Being told to stop is no failure.
 	}
@@ -53,9 +54,13 @@ type clientWriter struct {
 	mu   sync.Mutex
 	to   io.Writer
 	gone func()
+	open openRequests
 }
 
 func (w *clientWriter) Write(message []byte) (int, error) {
+	if w.open.answersCancelled(message) {
+		return len(message), nil
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	n, err := w.to.Write(message)
@@ -70,6 +75,7 @@ type requestReader struct {
 	from     *bufio.Reader
 	limit    int
 	refusals io.Writer
+	open     *openRequests
 	pending  []byte
 	err      error
 }
@@ -80,6 +86,7 @@ func (r *requestReader) Read(p []byte) (int, error) {
 			return 0, r.err
 		}
 		r.pending, r.err = r.nextLine()
+		r.open.note(r.pending)
 	}
 	n := copy(p, r.pending)
 	r.pending = r.pending[n:]

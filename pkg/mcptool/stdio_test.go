@@ -83,8 +83,25 @@ func TestHandshakeEra(t *testing.T) {
 	if err != nil || !strings.Contains(string(prompt), "Hello {who}!") {
 		t.Errorf("the prompt gave %s, %v", prompt, err)
 	}
-	if _, err := client.Request(t.Context(), "prompts/get", json.RawMessage(`{"name":"greet"}`)); err == nil {
-		t.Error("a prompt without its argument was served")
+	_, err = client.Request(t.Context(), "prompts/get", json.RawMessage(`{"name":"greet"}`))
+	if refusal, ok := errors.AsType[*mcptest.RPCError](err); !ok || refusal.Code != -32602 || !strings.Contains(refusal.Message, "who") {
+		t.Errorf("a prompt without its argument gave %v", err)
+	}
+}
+
+func TestACancelledRequestGetsNoResponse(t *testing.T) {
+	call := func(id string) string {
+		return `{"jsonrpc":"2.0","id":` + id + `,"method":"tools/call","params":{"name":"block","arguments":{"marker":"` + os.DevNull + `"}}}` + "\n"
+	}
+	cancel := func(id string) string {
+		return `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":` + id + `}}` + "\n"
+	}
+	// The server waits for every call when its input ends. A cancellation of an unknown id counts for nothing.
+	cmd := serverCommand()
+	cmd.Stdin = strings.NewReader(call("1") + call(`"two"`) + cancel("3") + call("3") + cancel("1") + cancel(`"two"`))
+	output, err := cmd.Output()
+	if responses := strings.Split(strings.TrimSpace(string(output)), "\n"); err != nil || len(responses) != 1 || !strings.Contains(responses[0], `"id":3`) {
+		t.Errorf("want one response, to request 3; got %s, %v", output, err)
 	}
 }
 

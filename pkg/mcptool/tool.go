@@ -84,8 +84,11 @@ func New[In, Out any](definition Definition, handler func(context.Context, In) (
 	}
 }
 
-// Output describes the top-level fields of the tool's answer.
-func (t Tool) Output() *Schema { return outputSchema(t.output) }
+// Output describes the top-level fields of the tool's answer. Nested schemas would triple tools/list.
+func (t Tool) Output() *Schema { return outputSchema(t.output, 1) }
+
+// WholeOutput describes the nested fields too. The depth is bounded because a type may hold itself.
+func (t Tool) WholeOutput() *Schema { return outputSchema(t.output, 8) }
 
 // encodeAnswer renders the output that out points to, within MaxAnswerBytes.
 func encodeAnswer(out any) ([]byte, error) {

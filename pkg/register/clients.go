@@ -3,6 +3,7 @@ package register
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -76,7 +77,7 @@ func Clients() []Client {
 		kind: "stdio", envKey: "env", references: shellStyle,
 	}, {
 		ID: "claude_desktop", Title: "Claude Desktop", commands: []string{"claude-desktop"}, gui: true,
-		dir: appDir("Claude"), files: []string{"claude_desktop_config.json"}, format: jsonc{}, section: "mcpServers",
+		dir: claudeDesktopDir, files: []string{claudeDesktopFile}, format: jsonc{}, section: "mcpServers",
 		envKey: "env", fixedLimit: time.Minute, noPATH: true,
 	}, {
 		ID: "cursor", Title: "Cursor", commands: []string{"cursor", "cursor-agent"}, gui: true,
@@ -100,7 +101,7 @@ func Clients() []Client {
 		envKey: "env", forwardKey: "env_vars", timeoutKey: "tool_timeout_sec", timeoutUnit: time.Second,
 	}, {
 		ID: "gemini_cli", Title: "Gemini CLI", commands: []string{"gemini"},
-		dir: homeDir("", ".gemini"), files: []string{"settings.json"}, format: jsonc{}, section: "mcpServers",
+		dir: geminiDir, files: []string{"settings.json"}, format: jsonc{}, section: "mcpServers",
 		// Its policy rules take an underscore for the end of the server's name.
 		key:    func(name string) string { return strings.ReplaceAll(name, "_", "-") },
 		envKey: "env", references: geminiStyle, timeoutKey: "timeout", timeoutUnit: time.Millisecond,
@@ -153,6 +154,36 @@ func homeDir(variable, sub string) func() (string, error) {
 		home, err := os.UserHomeDir()
 		return filepath.Join(home, sub), err
 	}
+}
+
+// geminiDir follows GEMINI_CLI_HOME, which stands for the home directory and not for .gemini itself.
+func geminiDir() (string, error) {
+	home, err := homeDir("GEMINI_CLI_HOME", "")()
+	return filepath.Join(home, ".gemini"), err
+}
+
+const claudeDesktopFile = "claude_desktop_config.json"
+
+// claudeDesktopDir knows that Windows gives a packaged (MSIX) program a private
+// %APPDATA%, whose files hide those of the real one (anthropics/claude-code#26073).
+// So a private file is not started while the real one is in use.
+func claudeDesktopDir() (string, error) {
+	usual, err := appDir("Claude")()
+	local := os.Getenv("LOCALAPPDATA")
+	if err != nil || local == "" {
+		return usual, err
+	}
+	packages, _ := fs.Glob(os.DirFS(local), "Packages/Claude_*") // the pattern is well formed
+	var dirs []string
+	for _, name := range packages {
+		dirs = append(dirs, filepath.Join(local, name, "LocalCache", "Roaming", "Claude"))
+	}
+	dirs = append(dirs, usual)
+	inUse := slices.IndexFunc(dirs, func(dir string) bool {
+		_, err := os.Stat(filepath.Join(dir, claudeDesktopFile))
+		return err == nil
+	})
+	return dirs[max(inUse, 0)], nil
 }
 
 // xdgDir is for programs that follow XDG on every system.

@@ -58,7 +58,7 @@ func load(file string, format format, entry []string) (*document, error) {
 	}
 	var err error
 	if doc.data, err = format.decode(doc.text); err != nil {
-		return nil, fmt.Errorf("%s does not parse and was left alone: %w; mend it and try again", file, err)
+		return nil, fmt.Errorf("%s does not parse and was left alone: %w; fix it and try again", file, err)
 	}
 	return doc, nil
 }

@@ -27,7 +27,7 @@ func newHome(t *testing.T) string {
 	home := t.TempDir()
 	for name, value := range map[string]string{
 		"HOME": home, "USERPROFILE": home, "APPDATA": home, "PATH": filepath.Join(home, "bin"),
-		"XDG_CONFIG_HOME": "", "CLAUDE_CONFIG_DIR": "", "CODEX_HOME": "",
+		"XDG_CONFIG_HOME": "", "CLAUDE_CONFIG_DIR": "", "CODEX_HOME": "", "GEMINI_CLI_HOME": "", "LOCALAPPDATA": "",
 		"CALC_URL": "http://127.0.0.1:9/", "CALC_TOKEN": secret,
 	} {
 		t.Setenv(name, value)
