@@ -70,6 +70,7 @@ func TestCompileOutcomes(t *testing.T) {
 		says     string
 	}{
 		{object{"code": -1, "stdout": list{}, "stderr": lines("Internal Compiler Explorer error: hush")}, "failed internally"},
+		{object{"code": -1, "stdout": list{}, "stderr": lines("Bad options: -I, -fplugin=hush.so, -Dhush")}, "compiler_arguments: Bad options: -I, -fplugin, -D ("},
 		{compiled(object{"didExecute": true}), "executed the program"}, {compiled(object{"execResult": object{}}), "executed the program"},
 		{compiled(object{"code": "0"}), "no exit code"}, {"null", "no exit code"}, {list{}, "no exit code"}, {"hush", "not JSON"},
 	} {
@@ -124,18 +125,26 @@ func TestAnOversizedAnswerIsShortenedAndCanBeContinued(t *testing.T) {
 		asm[i] = fmt.Sprintf(" call f%d%s", i, strings.Repeat(`<">`, 600))
 	}
 	s.On(fake.Compile, fake.OK(compiled(object{"stderr": lines(asm[:40]...)}, asm...)))
-	var seen list
-	for offset := 0; offset < len(asm); {
-		answer := s.call(t, "compile_cpp", with(object{"assembly_format": "text", "window": object{"offset": offset}}))
-		items, _ := answer.at("assembly.items").(list)
-		seen, offset = append(seen, items...), offset+len(items)
-		if len(items) < 20 && offset < len(asm) {
-			t.Fatalf("a page of only %d lines", len(items))
-		} else if offset < len(asm) {
-			answer.is(object{"response_truncated": true, "assembly.page.next_offset": offset, "assembly.page.returned": len(items)})
+	for limit, bound := range map[int]int{200: 32_000, 1000: 128_000} {
+		var seen list
+		for offset := 0; offset < len(asm); {
+			answer := s.call(t, "compile_cpp", with(object{"assembly_format": "text", "window": object{"offset": offset, "limit": limit}}))
+			items, _ := answer.at("assembly.items").(list)
+			seen, offset = append(seen, items...), offset+len(items)
+			if len(answer.text) > bound || len(answer.text) < bound*3/4 && offset < len(asm) {
+				t.Fatalf("a page of %d bytes with limit %d", len(answer.text), limit)
+			} else if offset < len(asm) {
+				answer.is(object{"response_truncated": true, "assembly.page.next_offset": offset, "assembly.page.returned": len(items)})
+			}
+		}
+		parse(t, encode(t, object{"seen": seen})).is(object{"seen": asm})
+	}
+	s.On(fake.Compile, fake.OK(compiled(object{"stderr": lines(asm...), "tools": list{object{"id": "iwyu", "code": 0, "stderr": lines(asm...)}}}, asm...)))
+	for tool, arguments := range map[string]object{"compare_cpp": {"cases": cases("a", "b", "c")}, "analyze_cpp": {"analyzers": list{object{"id": "iwyu"}}}} {
+		if answer := s.call(t, tool, with(arguments)).is(object{"response_truncated": true}); len(answer.text) > 32_000 {
+			t.Errorf("%s answers in %d bytes by default", tool, len(answer.text))
 		}
 	}
-	parse(t, encode(t, object{"seen": seen})).is(object{"seen": asm})
 }
 
 func TestALongListingHasAnIndexAndAFunctionIsShort(t *testing.T) {
@@ -205,6 +214,40 @@ func TestCompare(t *testing.T) {
 	s.call(t, "compare_cpp", with(object{"cases": append(cases("base"), own)})).is(object{"warnings.*.code": list{"filters_differ"}})
 	requests := s.Take(fake.Compile)
 	contains(t, string(requests[0].Body)+string(requests[1].Body), `"source":"edited"`, `"source":"int f()`)
+}
+
+// A remote backend sends only what its filters leave, so "identical" takes a second look.
+func TestCompareLooksBehindRemoteFilters(t *testing.T) {
+	s := remote(t)
+	filtered := fake.OK(compiled(object{"filteredCount": 9}, "f():", " ret"))
+	whole := func(alignment string) fake.Handler {
+		return fake.OK(compiled(nil, " .text", " .p2align "+alignment, " .globl _Z1fv", "_Z1fv:", ".LFB"+alignment+":", " ret # "+alignment))
+	}
+	s.byFlag(t, map[string]fake.Handler{
+		"a": filtered, "b": filtered, "c": filtered, "d": filtered, "other": fake.OK(compiled(object{"filteredCount": 9}, "f():", " nop")),
+		"a -g0": whole("4"), "b -g0": whole("4"), "c -g0": whole("6"), "d -g0": fake.Reply(500, ""),
+	})
+	for _, function := range []any{nil, "f"} {
+		s.call(t, "compare_cpp", with(object{"cases": cases("a", "b", "c", "d"), "function": function})).is(object{
+			"comparisons.*.identical": list{true, false, nil}, "comparisons.1.functions.items.0.status": "changed",
+			"comparisons.2.omission_code": "unfiltered_listing_unavailable", "warnings.*.code": list{"change_outside_filters"},
+		}).holds("comparisons.1.diff.items", "+        .p2align 6")
+	}
+	s.Take("/")
+	s.call(t, "compare_cpp", with(object{"cases": cases("a", "other")}))
+	s.wantRequests(t, fake.Compile, 2)
+}
+
+func TestRemoteClangTidyReportsOnVirtualFiles(t *testing.T) {
+	s := remote(t)
+	s.On(fake.Compile, fake.OK(compiled(object{"tools": list{object{"id": "tidy19", "code": 0, "stdout": lines(
+		"/opt/include/lib.h:1:1: warning: theirs [misc-x]", "/app/inc/a.h:2:3: warning: mine [misc-x]",
+	)}}})))
+	s.call(t, "analyze_cpp", object{
+		"source": `#include "inc/a.h"`, "analyzers": list{object{"id": "clang-tidy"}},
+		"files": list{object{"path": "inc/a.h", "content": ""}, object{"path": "b.cpp", "content": ""}},
+	}).is(object{"analyzers.0.findings.items.*.file": list{"inc/a.h"}, "warnings.*.code": list{"files_not_included"}}).holds("warnings", "b.cpp")
+	s.sent(t, fake.Compile).holds("options.tools.0.args", "--header-filter '.*'")
 }
 
 func TestAnalyze(t *testing.T) {

@@ -129,6 +129,8 @@ func TestLocalFunction(t *testing.T) {
 		ask("Box").is(object{"function.name": "geo::Box::Box()"})
 		ask("scale").is(object{"warnings.0.code": "function_ambiguous", "functions.items.*.name": list{"geo::scale(double)", "geo::scale(int)"}, "assembly.items": list{}})
 		ask("twice").is(object{"warnings.0.code": "function_inlined", "functions.page.total": 6})
+		s.call(t, "compile_cpp", on(compiler, object{"source": "static int cube(int x) { return x * x * x; }\nint f(int x) { return cube(x) >> 3; }", "function": "cube"}, "-O2")).
+			is(object{"inlined_into.items.*.name": list{"f(int)"}, "assembly.items.0": "f(int):"}).holds("assembly.items", "imul")
 		if frame := ask("buffered"); frame.number("stack_usage.items.0.bytes") < 4096 {
 			t.Errorf("%s: the frame is too small in %s", compiler, frame.text)
 		}
@@ -201,7 +203,7 @@ func TestLocalClangTidyAndIWYU(t *testing.T) {
 	answer := s.call(t, "analyze_cpp", object{
 		"source": "#include <climits>\r\n#include \"a.h\"\r\nint* f() { return g() ? g() : 0; }\r\n", "include_fixes": true,
 		"files":     list{object{"path": "a.h", "content": "inline int* g() { return 0; }\n"}, object{"path": ".clang-tidy", "content": "Checks: '-*,modernize-use-nullptr'\n"}},
-		"analyzers": list{object{"id": "clang-tidy", "arguments": list{"--header-filter=a.h"}}, object{"id": "iwyu"}},
+		"analyzers": list{object{"id": "clang-tidy"}, object{"id": "iwyu"}},
 	})
 	answer.is(object{"analyzers.0.status": "success", "analyzers.0.findings.items.*.check": list{"modernize-use-nullptr", "modernize-use-nullptr"}}).
 		holds("analyzers.0.findings.items", "file:a.h line:1", "file:example.cpp line:3").
@@ -211,6 +213,21 @@ func TestLocalClangTidyAndIWYU(t *testing.T) {
 		"source": "int* f() { return 0; }\nint* g() { return 0; }\n", "function": "g",
 		"analyzers": list{object{"id": "clang-tidy", "arguments": list{"--checks=-*,modernize-use-nullptr"}}},
 	}).is(object{"analyzers.0.findings.items.*.line": list{2}})
+}
+
+func TestLocalFindingsInEveryFileOfTheUsers(t *testing.T) {
+	s := local(t)
+	s.call(t, "analyze_cpp", object{
+		"source": "#include <stdlib.h>\n#include <a.h>\n#include \"b.h\"\n", "compiler_arguments": list{"-isystem", "vendor"},
+		"files": list{
+			object{"path": "vendor/a.h", "content": "typedef int number;\n"},
+			object{"path": "b.h", "content": "#include <limits.h>\ninline int uncalled() { int* p = nullptr; return *p; }\n"},
+		},
+		"analyzers": list{object{"id": "clang-tidy", "arguments": list{"--checks=modernize-use-using"}}, object{"id": "iwyu"}},
+	}).is(object{
+		"analyzers.0.findings.items.*.file":  list{"b.h", "vendor/a.h"},
+		"analyzers.0.findings.items.*.check": list{"clang-analyzer-core.NullDereference", "modernize-use-using"},
+	}).holds("analyzers.1.output.items", "b.h should remove", "- #include <limits.h>")
 }
 
 func TestLocalLimits(t *testing.T) {
@@ -250,7 +267,7 @@ func TestLocalRevealsNothingAndRefusesByName(t *testing.T) {
 	}), "ExtraArgs")
 }
 
-// The two listings that differ are explained in docs/ce-analyzer-configuration.md.
+// The two listings that differ are explained in docs/ce-analyzer.md.
 func TestLocalListingsEqualTheRecordedOnes(t *testing.T) {
 	recordings := loadRecordings(t)
 	s := local(t)

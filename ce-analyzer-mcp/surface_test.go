@@ -36,6 +36,7 @@ func TestToolList(t *testing.T) {
 			"annotations":                      object{"readOnlyHint": reads, "idempotentHint": reads, "destructiveHint": false, "openWorldHint": true},
 			"inputSchema.additionalProperties": false, "outputSchema.type": "object",
 		})
+		tool.is(object{"inputSchema.properties.path": nil, "inputSchema.properties.unit": nil, "inputSchema.properties.cases.items.properties.revision": nil})
 		// Codex drops the descriptions of a larger schema.
 		if size := len(encode(t, tool.at("inputSchema"))); size > 4000 {
 			t.Errorf("%s has an input schema of %d bytes", name, size)
@@ -65,7 +66,7 @@ func checkSnapshot(t *testing.T, path string, value any) {
 }
 
 func TestReferenceIsCurrent(t *testing.T) {
-	if err := command.CheckReference(tools.NewServer(noBackend{}, 0, ""), "../docs/ce-tools.md"); err != nil {
+	if err := command.CheckReference(tools.NewServer(tools.Config{Backend: noBackend{}}), "../docs/ce-tools.md"); err != nil {
 		t.Error(err)
 	}
 }
@@ -104,9 +105,11 @@ func TestSetupKeepsSecretsOutAndTheBackendIn(t *testing.T) {
 	for _, c := range []struct{ setting, want string }{
 		{"CE_API_MAX_CONCURRENCY=2", "${env:CE_API_AUTH_TOKEN}"},
 		{"CE_BACKEND=local", `"local"`},
+		{"CE_BACKEND=local CE_PROJECT_ROOT=internal", `"--project-root"`},
+		{"CE_BACKEND=local CE_PROJECT_ROOT=internal", `/ce-analyzer-mcp/internal"`},
 	} {
 		home := t.TempDir()
-		env := []string{"HOME=" + home, "CE_API_AUTH_TOKEN=hush-hush", c.setting}
+		env := append(strings.Fields(c.setting), "HOME="+home, "CE_API_AUTH_TOKEN=hush-hush")
 		cmd := program(t, env, "--setup", "cursor")
 		cmd.Path = installed
 		if output, err := cmd.CombinedOutput(); err != nil {
@@ -123,7 +126,7 @@ func TestSetupKeepsSecretsOutAndTheBackendIn(t *testing.T) {
 
 func TestBadSettingsStopTheStart(t *testing.T) {
 	for _, setting := range []string{
-		"CE_BACKEND=locale", "CE_API_BASE_URL=ftp://hush.invalid", "CE_API_BASE_URL=https://me:hush@ce.invalid", "CE_API_BASE_URL=https://ce.invalid/?hush",
+		"CE_BACKEND=locale", "CE_PROJECT_ROOT=.", "CE_API_BASE_URL=ftp://hush.invalid", "CE_API_BASE_URL=https://me:hush@ce.invalid", "CE_API_BASE_URL=https://ce.invalid/?hush",
 		"CE_API_BASE_URL=https://ce.invalid/#hush", "CE_API_BASE_URL=https://hush.invalid:70000", "CE_API_BASE_URL=https://ce.invalid/hu sh",
 		"CE_API_BASE_URL=http://hush.invalid", "CE_API_BASE_URL=${HUSH}", "CE_API_AUTH_TOKEN=hush\nX: 1", "CE_API_AUTH_TOKEN=" + strings.Repeat("hush", 2049),
 		"CE_API_AUTH_HEADER=hush:", "CE_API_AUTH_SCHEME=hush hush", "CE_API_VERIFY_TLS=hush", "CE_API_CONNECT_TIMEOUT_SECONDS=121",
@@ -184,7 +187,7 @@ func TestInvalidInputNamesThePlaceAndHidesTheValue(t *testing.T) {
 		{"files[0].content", object{"files": list{object{"path": "a", "content": text(128<<10 + 4)}}}},
 		{"256 KiB", object{"files": many(2, func(i int) any { return object{"path": fmt.Sprint(i), "content": text(128 << 10)} })}},
 		{"files[1].path", file("hush.h", "hush.h")}, {"files[1].path", file("hush", "hush/b.h")}, {"example.cpp", file("example.cpp")},
-		{"function", object{"function": "hush\x1b"}},
+		{"function", object{"function": "hush\x1b"}}, {"unknown field path", object{"path": "hush.cpp"}}, {"unknown field unit", object{"unit": "hush.cpp"}},
 	}
 	for _, path := range []string{"", "/hush", "hush/", "a//hush", "./hush", "../hush", "a/../hush", ".", `a\hush`, "C:hush", "hush\t", text(256)} {
 		compile = append(compile, bad{"files[0].path", file(path)})

@@ -41,7 +41,7 @@ func response(ctx context.Context, source, level string, count int) (fake.Handle
 	if err != nil {
 		return nil, fmt.Errorf("g++: %w", err)
 	}
-	lines := display.Assembly(strings.ReplaceAll(string(raw), "<stdin>", backend.MainFile), backend.DefaultFilters(), nil)
+	lines := display.Assembly(strings.ReplaceAll(string(raw), "<stdin>", backend.MainFile), display.Options{Filters: backend.DefaultFilters(), Naming: backend.Pasted})
 	if len(lines) < count {
 		return nil, fmt.Errorf("g++ %s gave %d lines, and %d are needed", level, len(lines), count)
 	}

@@ -20,7 +20,7 @@ func TestNewMessage(t *testing.T) {
 		"12345 | case a:1: return;":                                   nil,
 		"Iterations: 100":                                             nil,
 	} {
-		if diff := cmp.Diff(want, NewMessage(Stderr, text).Tag); diff != "" {
+		if diff := cmp.Diff(want, Pasted.Message(Stderr, text).Tag); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", text, diff)
 		}
 	}

@@ -1,5 +1,7 @@
 package backend
 
+import "time"
+
 // Request is one compilation, with every ID already resolved.
 type Request struct {
 	Configuration
@@ -8,6 +10,11 @@ type Request struct {
 	Tools  []ToolRun
 
 	SkipAssembly, Remarks, StackUsage, IR bool
+
+	// Unit, if set, is compiled in place of Source and Files.
+	Unit *Unit `json:",omitempty"`
+	// Complete asks for Result.Complete, from a backend that gets it at no further cost.
+	Complete bool `json:"-"`
 }
 
 // Configuration is a compiler and how to call it.
@@ -52,12 +59,24 @@ type Result struct {
 	Assembly    []Line
 	// NoAssembly says why Assembly is empty although the compiler may have emitted code.
 	NoAssembly string
+	// Complete is the listing with all that reaches the object file, whatever the filters.
+	Complete []Line
+	// Filtered says that the backend reports having left lines out of Assembly.
+	Filtered   bool
 	Remarks    []Remark
 	StackUsage []Frame
 	IR         []string
 	Tools      []ToolResult
 	Warnings   []Warning
+
+	// Sources holds the project's files that a Unit read. It is nil if the compiler did not list them.
+	Sources Sources
+	// Elapsed is what compiling a Unit took, when it was last really compiled.
+	Elapsed time.Duration
 }
+
+// Sources holds the text of the user's files, by their names in a Location.
+type Sources map[string]string
 
 // Succeeded reports whether the compiler ran to its end and accepted the source.
 func (r *Result) Succeeded() bool { return r.ExitCode == 0 && !r.TimedOut }
@@ -77,9 +96,14 @@ func (l Location) MainLine() int {
 	return l.Line
 }
 
+// InUserFile tells the user's files, whose names are relative, from the system's.
+func (l Location) InUserFile() bool { return l.Line > 0 && !isAbsolute(l.File) }
+
 // Line is one line of filtered assembly.
 type Line struct {
-	Text   string
+	Text string
+	// Symbol is the mangled form of the label that the line defines, where it is known.
+	Symbol string
 	Source Location
 	Labels []LabelUse
 }
@@ -102,6 +126,8 @@ const (
 type Message struct {
 	Stream, Text string
 	Tag          *Tag
+	// At is the place that Tag names.
+	At Location
 }
 
 // The severities of a Tag.

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"net/url"
 	"regexp"
 	"strconv"
@@ -30,33 +31,51 @@ func CleanText(text string) string {
 	return text
 }
 
-// NewLocation names a file as the request did, or not at all if it is the main source.
-func NewLocation(file string, line, column int) Location {
+// Naming says what answers call the files that a compiler names.
+type Naming struct {
+	// Main is the name of the main source.
+	Main string
+	// Of gives a user's file its relative name, and leaves the system's absolute.
+	Of func(path string) string
+}
+
+// Pasted names files as a request with source text did.
+var Pasted = Naming{Main: MainFile, Of: func(path string) string {
+	if path == MainFileAlias {
+		return MainFile
+	}
+	return strings.TrimPrefix(strings.TrimPrefix(CleanText(path), WorkDir+"/"), "./")
+}}
+
+// Location is the zero value for a line that is not positive.
+func (n Naming) Location(path string, line, column int) Location {
 	if line <= 0 {
 		return Location{}
 	}
-	file = strings.TrimPrefix(strings.TrimPrefix(CleanText(file), WorkDir+"/"), "./")
-	if file == MainFile || file == MainFileAlias {
+	file := n.Of(path)
+	if file == n.Main {
 		file = ""
 	}
 	return Location{File: file, Line: line, Column: max(column, 0)}
 }
 
-// Path is the name of the location's file, the main source included.
-func (l Location) Path() string {
-	if l.File == "" {
-		return MainFile
-	}
-	return l.File
+// IsSystem reports whether path is none of the user's files.
+func (n Naming) IsSystem(path string) bool { return isAbsolute(n.Of(path)) }
+
+func isAbsolute(name string) bool {
+	return strings.HasPrefix(name, "/") || len(name) > 2 && name[1] == ':'
 }
+
+// Name is the name of a location's file, the main source included.
+func (n Naming) Name(at Location) string { return cmp.Or(at.File, n.Main) }
 
 // located matches "file:line:column: text" and MSVC's "file(line,column): text".
 var located = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^((?:[A-Za-z]:)?[^\s:][^:]*?)(?::(\d+)(?::(\d+))?|\((\d+)(?:,(\d+))?\) ?):\s+(\S.*)$`)
 })
 
-// NewMessage cleans a line of output, and tags it if it starts with a place in any file.
-func NewMessage(stream, text string) Message {
+// Message cleans a line of output, and tags it if it starts with a place in any file.
+func (n Naming) Message(stream, text string) Message {
 	message := Message{Stream: stream, Text: CleanText(text)}
 	if !strings.Contains(message.Text, ": ") {
 		return message
@@ -67,8 +86,9 @@ func NewMessage(stream, text string) Message {
 	}
 	line, _ := strconv.Atoi(match[2] + match[4])
 	column, _ := strconv.Atoi(match[3] + match[5])
-	if at := NewLocation(match[1], line, column); at.Line > 0 {
-		message.Tag = &Tag{File: at.Path(), Line: at.Line, Column: at.Column, Severity: severity(match[6]), Text: match[6]}
+	if at := n.Location(match[1], line, column); at.Line > 0 {
+		message.At = at
+		message.Tag = &Tag{File: n.Name(at), Line: at.Line, Column: at.Column, Severity: severity(match[6]), Text: match[6]}
 	}
 	return message
 }

@@ -5,17 +5,22 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
+	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/local"
 	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/remote"
 )
 
 const (
 	backendVariable = "CE_BACKEND"
+	rootsVariable   = "CE_PROJECT_ROOT"
 	tokenVariable   = "CE_API_AUTH_TOKEN" //nolint:gosec // The variable's name.
+	timeoutVariable = "CE_LOCAL_TIMEOUT_SECONDS"
+	memoryVariable  = "CE_LOCAL_MEMORY_MIB"
 	maxTokenLength  = 8192
 )
 
@@ -35,7 +40,9 @@ func (e *environment) err() error { return errors.Join(e.mistakes...) }
 
 // raw takes a placeholder that a client left unexpanded, such as ${NAME}, for an unset variable.
 func (e *environment) raw(name string) (string, bool) {
-	e.names = append(e.names, name)
+	if !slices.Contains(e.names, name) {
+		e.names = append(e.names, name)
+	}
 	value, set := e.lookup(name)
 	placeholder := value == "$"+name || strings.HasSuffix(value, "}") && (strings.HasPrefix(value, "${") || strings.HasPrefix(value, "{env:"))
 	if placeholder {
@@ -81,26 +88,34 @@ func (e *environment) seconds(name string, fallback, most int) time.Duration {
 
 // settings are fixed for the life of the process.
 type settings struct {
-	remote         remote.Config
-	metadataTTL    time.Duration
-	maxConcurrency int
-	localTimeout   time.Duration
-	localMemory    int64
+	remote      remote.Config
+	metadataTTL time.Duration
+	local       local.Config
 }
 
 func (e *environment) read() settings {
 	s := settings{
-		metadataTTL:    time.Duration(e.integer("CE_API_METADATA_TTL_SECONDS", 300, 0, 86_400)) * time.Second,
-		maxConcurrency: e.integer("CE_API_MAX_CONCURRENCY", 4, 1, 32),
-		localTimeout:   e.seconds("CE_LOCAL_TIMEOUT_SECONDS", 20, 600),
-		localMemory:    int64(e.integer("CE_LOCAL_MEMORY_MIB", 2048, 64, 1<<20)) << 20,
+		metadataTTL: time.Duration(e.integer("CE_API_METADATA_TTL_SECONDS", 300, 0, 86_400)) * time.Second,
+	}
+	s.local = local.Config{
+		MaxConcurrency: e.integer("CE_API_MAX_CONCURRENCY", 4, 1, 32),
+		Timeout:        e.seconds(timeoutVariable, 20, 600),
+		MemoryBytes:    int64(e.integer(memoryVariable, 2048, 64, 1<<20)) << 20,
+		// One unit of a template-heavy test suite takes a minute or two, and over a gigabyte.
+		ProjectTimeout: 600 * time.Second, ProjectMemoryBytes: 4096 << 20,
+	}
+	if e.text(timeoutVariable, "") != "" {
+		s.local.ProjectTimeout = s.local.Timeout
+	}
+	if e.text(memoryVariable, "") != "" {
+		s.local.ProjectMemoryBytes = s.local.MemoryBytes
 	}
 	s.remote = remote.Config{
 		BaseURL:        e.baseURL(),
 		VerifyTLS:      e.boolean("CE_API_VERIFY_TLS", true),
 		ConnectTimeout: e.seconds("CE_API_CONNECT_TIMEOUT_SECONDS", 5, 120),
 		ReadTimeout:    e.seconds("CE_API_READ_TIMEOUT_SECONDS", 60, 600),
-		MaxConcurrency: s.maxConcurrency,
+		MaxConcurrency: s.local.MaxConcurrency,
 	}
 	s.remote.AuthHeader, s.remote.AuthValue = e.authentication()
 	return s

@@ -35,6 +35,12 @@ func become(encodedOrder string, program []string) error {
 	if err := json.Unmarshal([]byte(encodedOrder), &o); err != nil {
 		return err
 	}
+	if o.Stdin != "" {
+		input, err := unix.Open(o.Stdin, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+		if err := errors.Join(err, unix.Dup3(input, 0, 0)); err != nil {
+			return err
+		}
+	}
 	if o.Hide {
 		if err := enterNewRoot(o.Policy, program); err != nil {
 			return fmt.Errorf("building a root directory: %w", err)
@@ -68,7 +74,7 @@ func restrictFiles(p Policy) error {
 		landlock.PathAccess(llsyscall.AccessFSReadFile|write, os.DevNull),
 		landlock.PathAccess(llsyscall.AccessFSReadFile|llsyscall.AccessFSExecute, p.Execute...).IgnoreIfMissing(),
 	}
-	for _, path := range p.Read {
+	for _, path := range slices.Concat(p.Read, p.Data) {
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			rules = append(rules, landlock.PathAccess(read, path))
 		} else if err == nil {
@@ -95,6 +101,13 @@ func enterNewRoot(p Policy, program []string) error {
 		return err
 	}
 	root := newRoot{dir: p.Spare}
+	for _, tree := range p.Data {
+		readOnly := unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY | unix.MOUNT_ATTR_NOEXEC | unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV}
+		if err := errors.Join(root.bind(tree), unix.MountSetattr(unix.AT_FDCWD, p.Spare+tree, unix.AT_RECURSIVE, &readOnly)); err != nil {
+			return err
+		}
+	}
+	root.bound = nil // A toolchain within the data needs a mount of its own, to be executable.
 	// Work goes last, to lie on top if it is within a readable tree.
 	for _, path := range slices.Concat(p.Read, p.Execute, []string{os.DevNull}) {
 		if err := root.add(path); err != nil {
@@ -146,8 +159,17 @@ func (r *newRoot) add(path string) error {
 	return r.link(path, target)
 }
 
+// shows reports whether an earlier mount brought path along.
+func (r *newRoot) shows(path string) bool {
+	_, err := os.Lstat(r.dir + path)
+	return err == nil
+}
+
 func (r *newRoot) link(path, target string) error {
 	r.bound = append(r.bound, path)
+	if r.shows(path) {
+		return nil
+	}
 	if err := os.MkdirAll(filepath.Dir(r.dir+path), 0o700); err != nil {
 		return err
 	}
@@ -161,9 +183,11 @@ func (r *newRoot) bind(path string) error {
 	}
 	r.bound = append(r.bound, path)
 	place := r.dir + path
-	if info.IsDir() {
+	switch {
+	case r.shows(path):
+	case info.IsDir():
 		err = os.MkdirAll(place, 0o700)
-	} else {
+	default:
 		err = errors.Join(os.MkdirAll(filepath.Dir(place), 0o700), os.WriteFile(place, nil, 0o600))
 	}
 	if err != nil {

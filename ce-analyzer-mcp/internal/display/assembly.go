@@ -8,15 +8,23 @@ import (
 	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/backend"
 )
 
-// Assembly filters GNU assembler text, in which the work directory is spelled backend.WorkDir.
-// cxxfilt is asked to demangle the few symbols that our library gets wrong; it may return nil.
-func Assembly(raw string, filters backend.Filters, cxxfilt func(symbols []string) []string) []backend.Line {
-	statements := readStatements(raw, filters)
-	w := writer{filters: filters, files: fileTable{}, used: usedSymbols(statements, filters), defined: map[string]bool{}}
-	for _, s := range statements {
-		if s.is(".file") {
-			w.files.add(s.rest)
-		}
+// Options say how to show a listing.
+type Options struct {
+	backend.Filters
+	Naming backend.Naming
+	// InProject makes code from any of the user's files their own, and not a library's.
+	InProject bool
+	// CXXFilt is asked to demangle the few symbols that our library gets wrong. It may return nil.
+	CXXFilt func(symbols []string) []string
+}
+
+// Assembly filters GNU assembler text.
+func Assembly(raw string, options Options) []backend.Line {
+	filters := options.Filters
+	statements := readStatements(raw, filters.Directives && filters.Labels && filters.CommentOnly)
+	w := writer{
+		filters: filters, inProject: options.InProject, files: readFileTable(statements, options.Naming),
+		used: usedSymbols(statements, filters), defined: map[string]bool{}, lines: make([]backend.Line, 0, len(statements)*3/4),
 	}
 	for len(statements) > 0 {
 		end := 1
@@ -28,7 +36,7 @@ func Assembly(raw string, filters backend.Filters, cxxfilt func(symbols []string
 	}
 	names := demangler{}
 	if filters.Demangle {
-		names.learnHardSymbols(w.lines, cxxfilt)
+		names.learnHardSymbols(w.lines, options.CXXFilt)
 	}
 	for i := range w.lines {
 		w.spell(&w.lines[i], names)
@@ -36,16 +44,17 @@ func Assembly(raw string, filters backend.Filters, cxxfilt func(symbols []string
 	return w.lines
 }
 
-// readStatements leaves out the debugging sections when no line of them could
-// survive. They are most of the output once a source includes the standard library.
-func readStatements(raw string, filters backend.Filters) []statement {
-	var statements []statement
-	inDebugSection := false
+// readStatements can leave out the debugging sections, which are most of the
+// output once a source includes the standard library.
+func readStatements(raw string, skipDebugging bool) []statement {
+	code, _, _ := strings.Cut(raw, "\t.section\t.debug_")
+	statements := make([]statement, 0, strings.Count(code, "\n")*9/8)
+	skipping := false
 	for line := range strings.Lines(raw) {
 		s := classify(strings.TrimRight(line, "\r\n"))
 		if s.endsBlock() {
-			inDebugSection = filters.Directives && filters.Labels && filters.CommentOnly && strings.HasPrefix(s.rest, ".debug_")
-		} else if inDebugSection && !s.is(".file", ".weak", ".globl") && s.kind != blank {
+			skipping = skipDebugging && strings.HasPrefix(s.rest, ".debug_")
+		} else if skipping && !s.is(".file", ".weak", ".globl", ".hidden", ".set", ".comm", ".local") && s.kind != blank && s.kind != assignment {
 			continue
 		}
 		statements = append(statements, s)
@@ -95,6 +104,7 @@ func usedSymbols(statements []statement, filters backend.Filters) map[string]boo
 
 type writer struct {
 	filters       backend.Filters
+	inProject     bool
 	files         fileTable
 	used, defined map[string]bool
 	lines         []backend.Line
@@ -109,9 +119,7 @@ func (w *writer) writeBlock(block []statement) {
 	underLabel := false
 	for _, s := range block {
 		if s.is(".loc") {
-			if at, ok := w.files.locate(s.rest); ok {
-				source = backend.NewLocation(at.File, at.Line, at.Column)
-			}
+			source = w.files.follow(source, s.rest)
 		}
 		line, keep := backend.Line{Text: s.text}, true
 		switch s.kind {
@@ -122,7 +130,7 @@ func (w *writer) writeBlock(block []statement) {
 		case label, assignment:
 			matters := w.used[s.name] || s.rest != "" && s.rest != "= ."
 			if keep = matters || !w.filters.Labels; matters {
-				w.defined[s.name] = true
+				w.defined[s.name], line.Symbol = true, s.name
 			}
 			// Data shows only under a label that matters, even where all labels show.
 			if s.kind == label && (matters || !keep) {
@@ -148,7 +156,7 @@ func (w *writer) withoutLibraryCode(block []statement) []statement {
 		if !s.is(".loc") {
 			continue
 		}
-		if at, ok := w.files.locate(s.rest); ok && at.File == "" {
+		if at, ok := w.files.locate(s.rest); ok && (at.File == "" || w.inProject && at.InUserFile()) {
 			return block
 		} else if ok && first < 0 {
 			first = i

@@ -37,9 +37,13 @@ _Z3libv:
 	.long	1
 `
 
+func options(filters backend.Filters) Options {
+	return Options{Filters: filters, Naming: backend.Pasted, CXXFilt: func([]string) []string { return nil }}
+}
+
 func TestAssembly(t *testing.T) {
 	filters := backend.DefaultFilters()
-	lines := Assembly(raw, filters, nil)
+	lines := Assembly(raw, options(filters))
 	want := []string{
 		"S::S() [base object constructor]:", "        lea     rax, .LC0[rip]", "        jmp     lib()", "lib():", "        ret",
 		".LC0:", "        .quad   .LC1", ".LC1:", `        .string "_Z3libv  .LC2"`,
@@ -53,7 +57,7 @@ func TestAssembly(t *testing.T) {
 	}
 	filters.LibraryCode, filters.Trim, filters.Demangle = true, true, false
 	want = []string{"_ZN1SC2Ev:", "  lea rax, .LC0[rip]", "  jmp _Z3libv", ".LC0:", "  .quad .LC1", ".LC1:", `  .string "_Z3libv  .LC2"`}
-	if diff := cmp.Diff(want, listing.Texts(Assembly(raw, filters, nil))); diff != "" {
+	if diff := cmp.Diff(want, listing.Texts(Assembly(raw, options(filters)))); diff != "" {
 		t.Errorf("trimmed and without library code (-want +got):\n%s", diff)
 	}
 }
@@ -61,7 +65,7 @@ func TestAssembly(t *testing.T) {
 func TestQuotedSymbols(t *testing.T) {
 	const quoted = "\t.globl\t\"_Z1fv\"\n\"_Z1fv\":\n\tmov\teax, DWORD PTR \"_ZL1x\"[rip]\n\t.data\n\"_ZL1x\":\n\t.long\t7\n\"unused\":\n\t.long\t8\n"
 	want := []string{`"f()":`, `        mov     eax, DWORD PTR "x"[rip]`, `"x":`, "        .long   7"}
-	if diff := cmp.Diff(want, listing.Texts(Assembly(quoted, backend.DefaultFilters(), nil))); diff != "" {
+	if diff := cmp.Diff(want, listing.Texts(Assembly(quoted, options(backend.DefaultFilters())))); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
@@ -71,7 +75,7 @@ func FuzzDisplay(f *testing.F) {
 	f.Add("; ModuleID = 'x'\n@s = c\"a ; #1\"\ndefine @_Z1fv() #0 !dbg !1 {\n}\n", false, true)
 	f.Fuzz(func(t *testing.T, raw string, a, b bool) {
 		filters := backend.Filters{CommentOnly: a, Directives: a, Labels: a, Demangle: a, Trim: b, LibraryCode: b}
-		lines := listing.Texts(Assembly(raw, filters, func([]string) []string { return nil }))
+		lines := listing.Texts(append(Assembly(raw, options(filters)), Complete(raw, backend.Pasted)...))
 		for _, line := range append(lines, IR(raw, IRFilters{a, a, b, b, a})...) {
 			if strings.Contains(line, "\n") || strings.ContainsFunc(line, sanitize.Unsafe) {
 				t.Errorf("unclean line %q", line)

@@ -23,6 +23,7 @@ func (w *writer) spell(line *backend.Line, names demangler) {
 		}
 	}
 	var out strings.Builder
+	out.Grow(len(text))
 	copied := 0
 	// An alias of a function that a filter removed keeps its target mangled, and so stays shorter.
 	isUse, isAlias := strings.HasPrefix(text, " "), strings.HasPrefix(strings.TrimLeft(text, " "), ".set ")
@@ -47,6 +48,7 @@ func (w *writer) spell(line *backend.Line, names demangler) {
 
 func expandTabs(text string) string {
 	var out strings.Builder
+	out.Grow(len(text) + 2*tabWidth)
 	for {
 		before, after, found := strings.Cut(text, "\t")
 		if out.WriteString(before); !found {

@@ -96,7 +96,7 @@ func symbolsIn(text string) iter.Seq2[int, string] {
 				continue
 			}
 			symbol := text[at:end]
-			if takesText(symbol) || !yield(at, symbol) {
+			if listing.TakesText(symbol) || !yield(at, symbol) {
 				return
 			}
 			at = end
@@ -104,15 +104,21 @@ func symbolsIn(text string) iter.Seq2[int, string] {
 	}
 }
 
-func takesText(directive string) bool {
-	return directive[0] == '.' && (strings.HasPrefix(directive, ".string") || slices.Contains([]string{".ascii", ".asciz", ".base64", ".file", ".ident"}, directive))
-}
-
 // fileTable maps the numbers of .file directives to names. The main source's is empty.
 type fileTable map[string]string
 
+func readFileTable(statements []statement, naming backend.Naming) fileTable {
+	table := fileTable{}
+	for _, s := range statements {
+		if s.is(".file") {
+			table.add(s.rest, naming)
+		}
+	}
+	return table
+}
+
 // add reads `.file 1 "name"` or `.file 1 "directory" "name"`.
-func (t fileTable) add(operands string) {
+func (t fileTable) add(operands string, naming backend.Naming) {
 	parts := strings.Split(operands, `"`)
 	if len(parts) < 3 || parts[0] == "" {
 		return
@@ -126,7 +132,7 @@ func (t fileTable) add(operands string) {
 	if unescaped, err := strconv.Unquote(`"` + name + `"`); err == nil {
 		name = unescaped
 	}
-	t[strings.TrimSpace(parts[0])] = backend.NewLocation(name, 1, 0).File
+	t[strings.TrimSpace(parts[0])] = naming.Location(name, 1, 0).File
 }
 
 // locate reads `.loc file line column`. Line 0 marks code of that file with no line of its own.
@@ -136,4 +142,16 @@ func (t fileTable) locate(operands string) (backend.Location, bool) {
 	line, _ := strconv.Atoi(fields[1])
 	column, _ := strconv.Atoi(fields[2])
 	return backend.Location{File: file, Line: line, Column: column}, known
+}
+
+// follow returns the place of the code after a .loc directive, given the place before it.
+func (t fileTable) follow(before backend.Location, operands string) backend.Location {
+	switch at, known := t.locate(operands); {
+	case !known:
+		return before
+	case at.Line <= 0:
+		return backend.Location{}
+	default:
+		return at
+	}
 }

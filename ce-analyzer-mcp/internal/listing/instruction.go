@@ -181,3 +181,8 @@ func HasCode(lines []backend.Line) bool {
 		return ok
 	})
 }
+
+// IsIR reports whether lines are LLVM IR, which clang writes in place of assembly under -flto and -emit-llvm.
+func IsIR(lines []backend.Line) bool {
+	return slices.ContainsFunc(lines, func(line backend.Line) bool { return strings.HasPrefix(line.Text, "define ") })
+}

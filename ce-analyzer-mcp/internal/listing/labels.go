@@ -10,20 +10,27 @@ import (
 
 // isNumbered reports whether a word is a local label such as .L5, .LBB0_3 or .L.str.2.
 func isNumbered(word string) bool {
-	return strings.HasPrefix(word, ".L") || strings.HasPrefix(word, "$L") || word[0] == 'L' && isLocal(word)
+	return strings.HasPrefix(word, ".L") || strings.HasPrefix(word, "$L") || strings.HasPrefix(word, "L") && isLocal(word)
 }
 
 func renameLabels(lines []string, rename func(label string) string) []string {
+	return renameWords(lines, func(word string) string {
+		if isNumbered(word) {
+			return rename(word)
+		}
+		return ""
+	})
+}
+
+// renameWords leaves a word alone if rename returns "".
+func renameWords(lines []string, rename func(word string) string) []string {
 	renamed := slices.Clone(lines)
 	for i, line := range lines {
-		if !strings.Contains(line, "L") {
-			continue
-		}
 		var out []byte
 		copied := 0
 		for at, word := range symbols(line) {
-			if isNumbered(word) {
-				out = append(append(out, line[copied:at]...), rename(word)...)
+			if name := rename(word); name != "" {
+				out = append(append(out, line[copied:at]...), name...)
 				copied = at + len(word)
 			}
 		}

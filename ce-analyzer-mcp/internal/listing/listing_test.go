@@ -57,6 +57,25 @@ func TestFind(t *testing.T) {
 	}
 }
 
+func TestExcerpt(t *testing.T) {
+	for name, c := range map[string]struct{ listing, want string }{
+		"demangled names": {
+			"f():| lea a, vtable for S[rip+16]| mov b, $f()::n|vtable for S:| .quad typeinfo for S|vtable for S2:| .quad 2|typeinfo for S:| .long 3|f()::n:| .long 4|f()::n2:| .long 5",
+			"vtable for S:| .quad typeinfo for S|f()::n:| .long 4|typeinfo for S:| .long 3",
+		},
+		"an Arm anchor":      {"f():| adrp x0, .LANCHOR0| .set .LANCHOR0,. + 0|a:| .word 1|b:| .word 2| .set .LANCHOR1,. + 0|c:| .word 3", " .set .LANCHOR0,. + 0|a:| .word 1|b:| .word 2"},
+		"MSVC":               {"__real@40 DD 040r|other DD 1|f() PROC| mulss xmm0, DWORD PTR __real@40", "__real@40 DD 040r"},
+		"a name in a string": {"f():| lea a, .LC0|.LC0:| .string \"x\"|x:| .long 1", ".LC0:| .string \"x\""},
+		"clang 14's OpenMP":  {"f():| mov edx, offset .omp_outlined.|.omp_outlined.:| mulsd xmm0, .LCPI1_0|.LCPI1_0:| .quad 7", ".omp_outlined.:| mulsd xmm0, .LCPI1_0|.LCPI1_0:| .quad 7"},
+	} {
+		l := Parse(read(c.listing))
+		excerpt := Texts(l.Excerpt(l.Functions[0]))
+		if got := strings.Join(excerpt[min(len(excerpt), l.Functions[0].parts[0].end-l.Functions[0].parts[0].start):], "|"); got != c.want || len(l.Functions) != 1 {
+			t.Errorf("%s: %d functions, and after the first's own lines\n%s\nwant\n%s", name, len(l.Functions), got, c.want)
+		}
+	}
+}
+
 func TestCount(t *testing.T) {
 	for text, want := range map[string]Counts{
 		" call f| jmp g(int)@PLT| jmp .L2| jne .L3| notrack jmp rax| jmpq *%rax| rep stosq| ret|.L2:| .long 1| # note": {Instructions: 8, Calls: 2, Branches: 4},
@@ -94,8 +113,12 @@ func TestLoopsAt(t *testing.T) {
 func TestDefinitions(t *testing.T) {
 	const source = "int f(int);\nint g() { return f(1) + (f(2) ? 1 : 2); } // f() {\nint f(int x) noexcept {\n  puts(\"}\"); int n = 1'000; char c = '{';\n}\n" +
 		"struct S {\n  S(int n) : a{n}, b(n)\n  { }\n  auto operator ()(int) const -> pair<int, int> { return {}; }\n};\n"
-	for name, want := range map[string][]Extent{"f": {{3, 5}}, "S": {{7, 8}}, "operator()": {{9, 9}}, "puts": nil} {
-		if diff := cmp.Diff(want, Definitions(source, name)); diff != "" {
+	const header = "struct A { int size() { return 1; } };\nclass API B : public A {\n  int size() const { return 2; } };\ntemplate <class T> int C<T>::size() { return 3; }\n"
+	for name, want := range map[string][]Extent{
+		"f": {{"", 3, 5}}, "S": {{"", 7, 8}}, "operator()": {{"", 9, 9}}, "puts": nil,
+		"size": {{"a.h", 1, 1}, {"a.h", 3, 3}, {"a.h", 4, 4}}, "A::size": {{"a.h", 1, 1}}, "n::B::size": {{"a.h", 3, 3}}, "C<int>::size": {{"a.h", 4, 4}},
+	} {
+		if diff := cmp.Diff(want, Definitions(backend.Sources{"": source, "a.h": header}, name)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}
@@ -103,7 +126,7 @@ func TestDefinitions(t *testing.T) {
 
 func TestLoopExtent(t *testing.T) {
 	const source = "for (int i = 0; i < n; ++i)\r\n  if (f(i)) {\n    g(); // }\n  }\ndo\n  h();\nwhile (x);\nint before;\n"
-	for line, want := range map[int]Extent{0: {}, 1: {1, 4}, 2: {}, 5: {5, 6}, 8: {}, 1 << 30: {}} {
+	for line, want := range map[int]Extent{0: {}, 1: {"", 1, 4}, 2: {}, 5: {"", 5, 6}, 8: {}, 1 << 30: {}} {
 		if got := LoopExtent(source, line); got != want {
 			t.Errorf("line %d: got %v, want %v", line, got, want)
 		}
@@ -141,7 +164,9 @@ func FuzzListing(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text, query string) {
 		lines := read(text)
 		l := Parse(lines)
-		l.Focus(query, text).IR(Texts(lines))
+		focus := l.Focus(query, backend.Sources{"": text})
+		focus.IR(Texts(lines))
+		focus.Inlined(l)
 		for _, function := range l.Functions {
 			if got := Count(l.Code(function)).Instructions; got != function.Instructions {
 				t.Errorf("%q has %d instructions, and its code %d", function.Signature, function.Instructions, got)
@@ -149,7 +174,7 @@ func FuzzListing(f *testing.F) {
 			LoopsAt(l.Loops(function), 1)
 		}
 		AlignLabels(Texts(lines), Texts(read(query)))
-		if changes := Changes(l, Parse(lines)); slices.ContainsFunc(changes, func(c Change) bool { return c.Status != unchanged }) {
+		if changes := (Pair{l, Parse(lines)}).Changes(); slices.ContainsFunc(changes, func(c Change) bool { return c.Status != Unchanged }) {
 			t.Errorf("a listing differs from itself: %+v", changes)
 		}
 	})

@@ -106,6 +106,20 @@ func PlainName(signature string) string {
 	return bare[strings.LastIndexByte(bare, ':')+1:]
 }
 
+// ShortName is a signature without its return type, template arguments and parameters.
+func ShortName(signature string) string {
+	return strings.TrimPrefix(strings.ReplaceAll(parseName(signature).bare, "::::", "::"), "::")
+}
+
+// scopeName is the class or namespace that a qualified name puts a function in.
+func scopeName(signature string) string {
+	parts := strings.Split(ShortName(signatureOf(signature)), "::")
+	if len(parts) < 2 {
+		return ""
+	}
+	return parts[len(parts)-2]
+}
+
 // How well a query fits a name.
 const (
 	noFit     = iota

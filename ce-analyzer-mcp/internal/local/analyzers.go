@@ -2,6 +2,7 @@ package local
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"runtime"
 	"slices"
@@ -12,27 +13,36 @@ import (
 
 const mcaInputFile = outputDir + "output.mca.s"
 
-func (j job) analyze(ctx context.Context, tool *program, arguments []string) (backend.ToolResult, error) {
+func (j job) analyze(ctx context.Context, tool *program, arguments []string, assembly string, sources backend.Sources) (backend.ToolResult, error) {
+	var made product
+	var err error
 	switch tool.kind {
 	case clangTidy:
-		// After "--" it looks for no compilation database, which a virtual file could supply.
-		arguments = slices.Concat([]string{backend.MainFile}, arguments, []string{"--", "-xc++"}, j.Arguments)
+		made, err = j.runTidy(ctx, tool, arguments, sources)
 	case iwyu:
-		arguments = slices.Concat(j.Arguments, arguments, []string{backend.MainFile})
+		made, err = j.run(ctx, step{program: tool, arguments: func(flags []string, source string) []string {
+			return slices.Concat(flags, arguments, j.iwyuHeaders(), []string{source})
+		}})
 	default:
-		if err := j.writeMCAInput(); err != nil {
-			return backend.ToolResult{}, err
+		flags := j.Arguments
+		if j.Unit != nil {
+			flags = slices.Concat(j.Unit.Flags, flags)
 		}
-		arguments = slices.Concat(mcaTarget(j.Arguments), arguments, []string{mcaInputFile})
+		if err = j.writeMCAInput(assembly); err == nil {
+			made.execution, err = j.execute(ctx, tool, nil, slices.Concat(mcaTarget(flags), arguments, []string{mcaInputFile})...)
+		}
 	}
-	ran, err := j.execute(ctx, tool, arguments...)
 	if err != nil {
 		return backend.ToolResult{}, err
 	}
-	if ran.truncated {
-		ran.add(backend.Stderr, "[Truncated after 1 MiB]")
+	result := backend.ToolResult{ID: tool.id, ExitCode: &made.exitCode, TimedOut: made.timedOut, Output: slices.Clone(made.output)}
+	if made.truncated {
+		result.Output = append(result.Output, backend.Message{Stream: backend.Stderr, Text: fmt.Sprintf("[Truncated after %d MiB]", j.streamBytes>>20)})
 	}
-	result := backend.ToolResult{ID: tool.id, ExitCode: &ran.exitCode, TimedOut: ran.timedOut, Output: ran.output}
+	if j.Unit != nil {
+		result.Rewritten = made.rewritten
+		return result, nil
+	}
 	// Fixes are undone, so that the next analyzer reads what the caller sent.
 	for _, file := range sourceFiles(j.Request) {
 		if content, err := os.ReadFile(j.path(file.Path)); err == nil && string(content) != file.Content {
@@ -45,9 +55,23 @@ func (j job) analyze(ctx context.Context, tool *program, arguments []string) (ba
 	return result, nil
 }
 
+// iwyuHeaders names the headers to report on. Left alone, it reports only on the source and its namesake.
+func (j job) iwyuHeaders() []string {
+	var arguments []string
+	if j.Unit != nil {
+		for _, root := range j.backend.config.Roots {
+			arguments = append(arguments, "-Xiwyu", "--check_also="+root+"/*")
+		}
+	}
+	for _, file := range j.Files {
+		arguments = append(arguments, "-Xiwyu", "--check_also="+file.Path)
+	}
+	return arguments
+}
+
 // writeMCAInput leaves out the debugging directives, some of which LLVM's assembler rejects as gcc writes them.
-func (j job) writeMCAInput() error {
-	raw, _ := j.read(assemblyFile) // After a failed compile llvm-mca reports that it has no input.
+// After a failed compile the input is empty, which llvm-mca reports.
+func (j job) writeMCAInput(raw string) error {
 	var input strings.Builder
 	inDebugSection := false
 	for line := range strings.Lines(raw) {

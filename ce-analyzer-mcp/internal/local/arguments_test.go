@@ -52,10 +52,10 @@ func FuzzRecords(f *testing.F) {
 	f.Add("--- !Missed\nPass: inline\nDebugLoc: { File: example.cpp, Line: 1, Column: 2 }\nFunction: _Z1fv\nArgs:\n  - String: \"a\\e\"\n...\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		var shown []string
-		for _, remark := range append(parseRemarks(gcc, text), parseRemarks(clang, text)...) {
+		for _, remark := range append((records{backend.Pasted}).parseRemarks(gcc, text), (records{backend.Pasted}).parseRemarks(clang, text)...) {
 			shown = append(shown, remark.Text, remark.Pass, remark.Function, remark.Source.File)
 		}
-		for _, frame := range parseStackUsage(text) {
+		for _, frame := range (records{backend.Pasted}).parseStackUsage(text) {
 			shown = append(shown, frame.Function, frame.Qualifier)
 		}
 		if all := strings.Join(shown, " "); strings.ContainsAny(all, "\x1b\n\x00") {

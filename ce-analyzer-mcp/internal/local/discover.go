@@ -28,6 +28,7 @@ const (
 	llvmMCA   = "llvm-mca"
 	iwyu      = "include-what-you-use"
 	cxxfilt   = "c++filt"
+	git       = "git"
 )
 
 var (
@@ -83,7 +84,9 @@ func (p *program) policy() confine.Policy {
 // machine holds the programs, the newest of each kind first.
 type machine struct {
 	compilers, tools []*program
-	demangler        *program
+	demangler, git   *program
+	// dirs are where they were looked for.
+	dirs []string
 }
 
 func find(programs []*program, id string) *program {
@@ -94,7 +97,8 @@ func find(programs []*program, id string) *program {
 }
 
 func discover(searchPath string) *machine {
-	programs := candidates(searchPath)
+	m := &machine{dirs: searchDirs(searchPath)}
+	programs := candidates(m.dirs)
 	var probes sync.WaitGroup
 	for _, p := range programs {
 		probes.Go(p.probe)
@@ -104,13 +108,14 @@ func discover(searchPath string) *machine {
 		return cmp.Or(strings.Compare(a.kind, b.kind), slices.Compare(b.release(), a.release()))
 	})
 	programs = slices.CompactFunc(programs, func(a, b *program) bool { return a.kind == b.kind && a.version == b.version })
-	m := &machine{}
 	for _, p := range programs {
 		digits := strings.ReplaceAll(p.version, ".", "")
 		switch {
 		case p.version == "":
 		case p.kind == cxxfilt:
 			m.demangler = cmp.Or(m.demangler, p)
+		case p.kind == git:
+			m.git = cmp.Or(m.git, p)
 		case p.kind == gcc:
 			p.id, m.compilers = "g"+digits, append(m.compilers, p)
 		case p.kind == clang:
@@ -126,14 +131,19 @@ func discover(searchPath string) *machine {
 	return m
 }
 
-// candidates finds programs by name. Clients often pass a PATH that lacks the usual directories.
-func candidates(searchPath string) []*program {
+// searchDirs adds the usual directories, which the PATH of a client often lacks.
+func searchDirs(searchPath string) []string {
 	dirs := append(filepath.SplitList(searchPath), "/usr/local/bin", "/usr/bin")
 	for _, pattern := range []string{"/usr/lib/llvm*/bin", "/usr/lib64/llvm*/bin", "/usr/lib/llvm/*/bin", "/opt/rh/*/root/usr/bin"} {
 		more, _ := filepath.Glob(pattern)
 		dirs = append(dirs, more...)
 	}
-	kinds := map[string]string{"g++": gcc, "clang++": clang, clangTidy: clangTidy, llvmMCA: llvmMCA, iwyu: iwyu, cxxfilt: cxxfilt}
+	return dirs
+}
+
+// candidates finds programs by name.
+func candidates(dirs []string) []*program {
+	kinds := map[string]string{"g++": gcc, "clang++": clang, clangTidy: clangTidy, llvmMCA: llvmMCA, iwyu: iwyu, cxxfilt: cxxfilt, git: git}
 	var found []*program
 	for i, dir := range dirs {
 		if !filepath.IsAbs(dir) || slices.Contains(dirs[:i], dir) {

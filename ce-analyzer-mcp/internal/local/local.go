@@ -14,6 +14,7 @@ import (
 
 	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/backend"
 	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/confine"
+	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/project"
 	"github.com/cppmcp/cpp-mcp/pkg/fault"
 	"github.com/cppmcp/cpp-mcp/pkg/proc"
 )
@@ -25,14 +26,20 @@ type Config struct {
 	Timeout        time.Duration
 	MemoryBytes    int64
 	MaxConcurrency int
+	// Roots are the directories whose files may be compiled, within ProjectTimeout and ProjectMemoryBytes.
+	Roots              project.Roots
+	ProjectTimeout     time.Duration
+	ProjectMemoryBytes int64
 }
 
-// Backend implements backend.Backend.
+// Backend implements backend.Backend and backend.Project.
 type Backend struct {
 	config  Config
 	run     runner
 	slots   chan struct{}
 	machine func() *machine
+	project *project.Project
+	cache   cache
 }
 
 type runner func(context.Context, confine.Policy, proc.Spec) (proc.Result, error)
@@ -54,6 +61,7 @@ func newBackend(config Config, run runner) *Backend {
 	return &Backend{
 		config: config, run: run, slots: make(chan struct{}, config.MaxConcurrency),
 		machine: sync.OnceValue(func() *machine { return discover(config.Path) }),
+		project: project.New(config.Roots, func(flag []string) bool { return checkCompilerFlags(flag) == nil }),
 	}
 }
 

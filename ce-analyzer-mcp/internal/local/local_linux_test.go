@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/backend"
 	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/confine"
+	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/project"
 	"github.com/cppmcp/cpp-mcp/pkg/proc"
 )
 
@@ -89,11 +91,51 @@ func compileUnchecked(t *testing.T, b *Backend, compiler *program, source string
 		t.Fatal(err)
 	}
 	defer dir.remove()
-	result, err := job{scratch: dir, Request: request, compiler: compiler}.compile(t.Context())
+	result, _, err := job{scratch: dir, Request: request, compiler: compiler}.compile(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
 	return fmt.Sprint(result.Diagnostics, result.Assembly)
+}
+
+// Docker's default profile and Ubuntu 24.04 forbid user namespaces, which leaves Landlock alone.
+func TestProjectWithoutUserNamespaces(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs g++ and git")
+	}
+	setUp := exec.CommandContext(t.Context(), "sh", "-ec", `mkdir root; echo '#error hush' > secret.h; cd root
+		echo '#define K 111' > k.h; echo '#include "k.h"
+		int f() { return K; }' > a.cpp; echo '#include "../secret.h"' > b.cpp
+		git init -q; git add .; git -c user.name=test -c user.email=test@example.invalid commit -qm files; echo '#define K 222' > k.h`)
+	setUp.Dir = t.TempDir()
+	if output, err := setUp.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	roots, err := project.NewRoots([]string{filepath.Join(setUp.Dir, "root")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	b := newBackend(Config{Roots: roots, ProjectTimeout: time.Minute, MaxConcurrency: 1}, confine.Sandbox{}.Run)
+	compiler, _ := b.machine().standIn("g++")
+	for _, c := range []struct{ path, revision, flag, want string }{
+		{"a.cpp", "", "-O2", "222"}, {"a.cpp", "HEAD", "-O2", "111"}, {"b.cpp", "", "-O2", "Permission denied"},
+		{"a.cpp", "", "-fdump-tree-original=" + roots[0] + "/k.h", "Permission denied"},
+	} {
+		units, err := b.Units(c.path, "", "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		units[0].Revision = c.revision
+		result, err := b.Compile(t.Context(), backend.Request{Unit: &units[0], Configuration: backend.Configuration{
+			CompilerID: compiler.id, Arguments: []string{c.flag}, Filters: backend.DefaultFilters(),
+		}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if told := fmt.Sprint(result.Diagnostics, result.Assembly); !strings.Contains(told, c.want) || strings.Contains(told, "hush") {
+			t.Errorf("%+v: %s", c, told)
+		}
+	}
 }
 
 func TestOnlyAbandonedScratchIsRemoved(t *testing.T) {

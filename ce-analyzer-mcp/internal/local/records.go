@@ -1,7 +1,6 @@
 package local
 
 import (
-	"path"
 	"regexp"
 	"strconv"
 	"strings"
@@ -13,22 +12,22 @@ import (
 	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/display"
 )
 
-// inRequest tells the request's own files from the system's headers.
-func inRequest(at backend.Location) bool { return at.Line > 0 && !path.IsAbs(at.File) }
+// records reads the files that a compiler writes beside its assembly.
+type records struct{ backend.Naming }
 
-func location(file, line, column string) backend.Location {
+func (r records) location(file, line, column string) backend.Location {
 	lineNumber, _ := strconv.Atoi(line)
 	columnNumber, _ := strconv.Atoi(column)
-	return backend.NewLocation(file, lineNumber, columnNumber)
+	return r.Location(file, lineNumber, columnNumber)
 }
 
-// parseRemarks keeps the records about the request's files. A system header's
-// stay only where they say why one of the request's loops was not vectorized.
-func parseRemarks(kind, text string) []backend.Remark {
+// parseRemarks keeps the records about the user's files. A system header's
+// stay only where they say why one of the user's loops was not vectorized.
+func (r records) parseRemarks(kind, text string) []backend.Remark {
 	if kind == gcc {
-		return parseOptInfo(text)
+		return r.parseOptInfo(text)
 	}
-	return parseOptimizationRecord(text)
+	return r.parseOptimizationRecord(text)
 }
 
 var optInfoLine = sync.OnceValue(func() *regexp.Regexp {
@@ -36,38 +35,38 @@ var optInfoLine = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // parseOptInfo reads the output of gcc's -fopt-info.
-func parseOptInfo(text string) []backend.Remark {
+func (r records) parseOptInfo(text string) []backend.Remark {
 	kinds := map[string]string{"optimized": backend.Passed, "missed": backend.Missed, "note": backend.Analysis}
 	var remarks []backend.Remark
 	reasonIsNext := false
 	for line := range strings.Lines(text) {
-		if line[0] == '/' && !strings.HasPrefix(line, backend.WorkDir+"/") && !reasonIsNext {
+		if file, _, _ := strings.Cut(line, ":"); line[0] == '/' && r.IsSystem(file) && !reasonIsNext {
 			continue
 		}
 		if match := optInfoLine().FindStringSubmatch(line); match != nil {
-			remark := backend.Remark{Kind: kinds[match[4]], Text: display.DemangleText(backend.CleanText(match[5])), Source: location(match[1], match[2], match[3])}
+			remark := backend.Remark{Kind: kinds[match[4]], Text: display.DemangleText(backend.CleanText(match[5])), Source: r.location(match[1], match[2], match[3])}
 			remarks = append(remarks, remark)
-			reasonIsNext = inRequest(remark.Source) && remark.Text == "couldn't vectorize loop"
+			reasonIsNext = remark.Source.InUserFile() && remark.Text == "couldn't vectorize loop"
 		}
 	}
 	return remarks
 }
 
 // parseOptimizationRecord reads the YAML of clang's -fsave-optimization-record.
-func parseOptimizationRecord(text string) []backend.Remark {
+func (r records) parseOptimizationRecord(text string) []backend.Remark {
 	var remarks, reasons []backend.Remark
 	for document := range strings.SplitSeq("\n"+text, "\n--- !") {
 		kind, body, _ := strings.Cut(document, "\n")
 		// Most records are about system headers, and YAML is slow to parse.
 		_, file, _ := strings.Cut(body, "\nDebugLoc:")
 		file = strings.TrimLeft(strings.TrimPrefix(strings.TrimLeft(file, " {"), "File:"), ` '"`)
-		if file == "" || file[0] == '/' && !strings.HasPrefix(file, backend.WorkDir+"/") && !strings.Contains(body, " loop-vectorize\n") {
+		if file = file[:max(strings.IndexAny(file, `'",`), 0)]; file == "" || r.IsSystem(file) && !strings.Contains(body, " loop-vectorize\n") {
 			continue
 		}
-		remark, ok := decodeRecord(kind, body)
+		remark, ok := r.decodeRecord(kind, body)
 		switch {
 		case !ok:
-		case inRequest(remark.Source):
+		case remark.Source.InUserFile():
 			if remark.Pass == "loop-vectorize" && remark.Kind != backend.Passed {
 				remarks = append(remarks, reasons...)
 			}
@@ -81,7 +80,7 @@ func parseOptimizationRecord(text string) []backend.Remark {
 	return remarks
 }
 
-func decodeRecord(kind, body string) (backend.Remark, bool) {
+func (r records) decodeRecord(kind, body string) (backend.Remark, bool) {
 	var record struct {
 		Pass     string `yaml:"Pass"`
 		Name     string `yaml:"Name"`
@@ -110,7 +109,7 @@ func decodeRecord(kind, body string) (backend.Remark, bool) {
 	clean := func(text string) string { return display.DemangleText(backend.CleanText(text)) }
 	return backend.Remark{
 		Kind: kind, Pass: clean(record.Pass), Name: clean(record.Name), Function: clean(record.Function), Text: clean(message.String()),
-		Source: backend.NewLocation(record.DebugLoc.File, record.DebugLoc.Line, record.DebugLoc.Column),
+		Source: r.Location(record.DebugLoc.File, record.DebugLoc.Line, record.DebugLoc.Column),
 	}, true
 }
 
@@ -119,14 +118,14 @@ var stackUsageLine = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // parseStackUsage reads the output of -fstack-usage.
-func parseStackUsage(text string) []backend.Frame {
+func (r records) parseStackUsage(text string) []backend.Frame {
 	var frames []backend.Frame
 	for line := range strings.Lines(text) {
 		if match := stackUsageLine().FindStringSubmatch(line); match != nil {
 			size, _ := strconv.Atoi(match[5])
 			frames = append(frames, backend.Frame{
 				Function: display.DemangleText(backend.CleanText(match[4])), Bytes: size, Qualifier: backend.CleanText(match[6]),
-				Source: location(match[1], match[2], match[3]),
+				Source: r.location(match[1], match[2], match[3]),
 			})
 		}
 	}

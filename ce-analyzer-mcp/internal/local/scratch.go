@@ -14,13 +14,12 @@ import (
 	"time"
 
 	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/backend"
+	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/confine"
 	"github.com/cppmcp/cpp-mcp/pkg/proc"
 )
 
 const (
-	maxFileBytes   = 64 << 20
-	maxStreamBytes = 1 << 20
-	scratchPrefix  = "ce-analyzer-request-"
+	scratchPrefix = "ce-analyzer-request-"
 	// outputDir lies beside the sources, so that no virtual file can pose as a result.
 	outputDir = "../out/"
 )
@@ -31,6 +30,17 @@ type scratch struct {
 	dir     string
 	// sources is the working directory of every program.
 	sources string
+	limits
+	// naming, and shorten for their text, say how messages name files.
+	naming  backend.Naming
+	shorten func(line string) string
+}
+
+// limits bound each program that a request runs.
+type limits struct {
+	timeout                  time.Duration
+	memoryBytes, streamBytes int64
+	fileBytes                uint64
 }
 
 func (b *Backend) newScratch(request backend.Request) (*scratch, error) {
@@ -44,7 +54,12 @@ func (b *Backend) newScratch(request backend.Request) (*scratch, error) {
 	// The name has a fixed length, because gcc wraps the comment that lists its flags.
 	s := &scratch{backend: b, dir: filepath.Join(parent, scratchPrefix+rand.Text())}
 	s.sources = filepath.Join(s.dir, "work", "src")
-	err = errors.Join(os.Mkdir(s.dir, 0o700), os.Mkdir(filepath.Join(s.dir, "root"), 0o700), os.MkdirAll(s.path(outputDir), 0o700))
+	s.limits, s.naming, s.shorten = limits{b.config.Timeout, b.config.MemoryBytes, 1 << 20, 64 << 20}, backend.Pasted, aliasMainFile
+	if request.Unit != nil { // A real unit's remarks and assembly are many times a snippet's.
+		s.limits = limits{b.config.ProjectTimeout, b.config.ProjectMemoryBytes, 32 << 20, 512 << 20}
+		s.naming, s.shorten = b.projectNaming(request.Unit), strings.NewReplacer(b.config.Roots[0]+"/", "").Replace
+	}
+	err = errors.Join(os.Mkdir(s.dir, 0o700), os.Mkdir(filepath.Join(s.dir, "root"), 0o700), os.MkdirAll(s.sources, 0o700), os.Mkdir(s.path(outputDir), 0o700))
 	for _, file := range sourceFiles(request) {
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(s.path(file.Path)), 0o700), os.WriteFile(s.path(file.Path), []byte(file.Content), 0o600))
 	}
@@ -70,6 +85,9 @@ func removeAbandoned() {
 }
 
 func sourceFiles(request backend.Request) []backend.File {
+	if request.Unit != nil {
+		return []backend.File{{Path: emptyFile}}
+	}
 	return append([]backend.File{{Path: backend.MainFile, Content: request.Source}}, request.Files...)
 }
 
@@ -83,8 +101,11 @@ func (s *scratch) read(name string) (string, error) {
 	return s.hideDir(string(content)), err
 }
 
+// tree is where a project.Mirror goes.
+func (s *scratch) tree() string { return filepath.Join(s.dir, "work", "tree") }
+
 func (s *scratch) hideDir(text string) string {
-	return strings.ReplaceAll(text, s.sources, backend.WorkDir)
+	return strings.ReplaceAll(strings.ReplaceAll(text, s.tree(), ""), s.sources, backend.WorkDir)
 }
 
 // execution is how a program ended, and what it printed.
@@ -94,55 +115,70 @@ type execution struct {
 	output              []backend.Message
 }
 
-// execute runs a program confined, with none of this process's environment.
-func (s *scratch) execute(ctx context.Context, p *program, arguments ...string) (execution, error) {
-	streams := []string{backend.Stdout, backend.Stderr}
-	logs := make([]*os.File, len(streams))
-	for i, stream := range streams {
-		log, err := os.Create(filepath.Join(s.dir, stream)) //nolint:gosec // Our own directory.
-		if err != nil {
-			return execution{}, err
+// confined runs a program with none of this process's environment, and returns its standard output and error.
+func (s *scratch) confined(ctx context.Context, p *program, policy confine.Policy, spec proc.Spec) (ended proc.Result, streams [2][]byte, err error) {
+	var logs [2]*os.File
+	for i, stream := range []string{backend.Stdout, backend.Stderr} {
+		if logs[i], err = os.Create(filepath.Join(s.dir, stream)); err != nil { //nolint:gosec // Our own directory.
+			return ended, streams, err
 		}
-		defer func() { _ = log.Close() }()
-		logs[i] = log
+		defer func() { _ = logs[i].Close() }()
 	}
-	policy, config := p.policy(), s.backend.config
-	policy.Work, policy.Spare, policy.MaxFileBytes = filepath.Dir(s.sources), filepath.Join(s.dir, "root"), maxFileBytes
-	environment := []string{"TMPDIR=" + outputDir}
+	policy.Work, policy.Spare, policy.MaxFileBytes = filepath.Dir(s.sources), filepath.Join(s.dir, "root"), s.fileBytes
+	spec.Env = append(spec.Env, "TMPDIR="+outputDir)
 	if !strings.HasPrefix(p.path, "/usr/") { // Its helpers cannot find $ORIGIN without /proc.
-		environment = append(environment, "LD_LIBRARY_PATH="+filepath.Join(p.prefix(), "lib"))
+		spec.Env = append(spec.Env, "LD_LIBRARY_PATH="+filepath.Join(p.prefix(), "lib"))
 	}
-	ended, err := s.backend.run(ctx, policy, proc.Spec{
-		Args: append([]string{p.path}, arguments...), Dir: s.sources, Env: environment, Stdout: logs[0], Stderr: logs[1],
-		Timeout: config.Timeout, MemoryLimit: config.MemoryBytes, OutputLimit: maxStreamBytes,
-	})
-	e := execution{exitCode: ended.ExitCode, timedOut: ended.Stopped == proc.StopTimeout}
+	spec.Args, spec.Dir, spec.Stdout, spec.Stderr = append([]string{p.path}, spec.Args...), s.sources, logs[0], logs[1]
+	spec.Timeout, spec.MemoryLimit = s.timeout, s.memoryBytes
+	ended, err = s.backend.run(ctx, policy, spec)
 	for i, log := range logs {
-		text, readErr := io.ReadAll(io.NewSectionReader(log, 0, maxStreamBytes))
-		err, e.truncated = errors.Join(err, readErr), e.truncated || len(text) == maxStreamBytes
-		e.add(streams[i], s.hideDir(string(text)))
+		var readErr error
+		streams[i], readErr = io.ReadAll(io.NewSectionReader(log, 0, spec.OutputLimit))
+		err = errors.Join(err, readErr)
+	}
+	return ended, streams, err
+}
+
+// execute runs a compiler or an analyzer, which may also read the trees in data.
+func (s *scratch) execute(ctx context.Context, p *program, data []string, arguments ...string) (execution, error) {
+	policy := p.policy()
+	policy.Data = data
+	ended, streams, err := s.confined(ctx, p, policy, proc.Spec{Args: arguments, OutputLimit: s.streamBytes})
+	e := execution{exitCode: ended.ExitCode, timedOut: ended.Stopped == proc.StopTimeout}
+	for i, stream := range []string{backend.Stdout, backend.Stderr} {
+		e.truncated = e.truncated || int64(len(streams[i])) == s.streamBytes
+		e.output = append(e.output, s.messages(stream, s.hideDir(string(streams[i])))...)
 	}
 	if ended.Stopped != "" {
 		e.exitCode = -1
-		e.add(backend.Stderr, map[proc.Stop]string{
-			proc.StopTimeout: fmt.Sprintf("Killed after %s (CE_LOCAL_TIMEOUT_SECONDS)", config.Timeout),
-			proc.StopMemory:  fmt.Sprintf("Killed for using over %d MiB of memory (CE_LOCAL_MEMORY_MIB)", config.MemoryBytes>>20),
-			proc.StopOutput:  "Killed for printing over 1 MiB",
-		}[ended.Stopped])
+		e.output = append(e.output, backend.Message{Stream: backend.Stderr, Text: map[proc.Stop]string{
+			proc.StopTimeout: fmt.Sprintf("Killed after %s (CE_LOCAL_TIMEOUT_SECONDS)", s.timeout),
+			proc.StopMemory:  fmt.Sprintf("Killed for using over %d MiB of memory (CE_LOCAL_MEMORY_MIB)", s.memoryBytes>>20),
+			proc.StopOutput:  fmt.Sprintf("Killed for printing over %d MiB", s.streamBytes>>20),
+		}[ended.Stopped]})
 	}
 	return e, err
 }
 
-// add names files as Compiler Explorer does: the main source by its alias, and virtual ones by their paths.
-func (e *execution) add(stream, text string) {
+func (s *scratch) messages(stream, text string) []backend.Message {
+	var messages []backend.Message
 	for line := range strings.Lines(text) {
-		line = strings.TrimRight(line, "\r\n")
+		message := s.naming.Message(stream, strings.TrimRight(line, "\r\n"))
 		if quotesSource := strings.HasPrefix(line, " ") && strings.Contains(line, " | "); !quotesSource {
-			line = mainFileMention().ReplaceAllString(line, "${1}"+backend.MainFileAlias+"${2}")
-			line = strings.TrimPrefix(line, backend.WorkDir+"/")
+			message.Text = s.shorten(message.Text)
 		}
-		e.output = append(e.output, backend.NewMessage(stream, line))
+		if message.Tag != nil {
+			message.Tag.Text = s.shorten(message.Tag.Text)
+		}
+		messages = append(messages, message)
 	}
+	return messages
+}
+
+// aliasMainFile names files as Compiler Explorer does: the main source by its alias, and virtual ones by their paths.
+func aliasMainFile(line string) string {
+	return strings.TrimPrefix(mainFileMention().ReplaceAllString(line, "${1}"+backend.MainFileAlias+"${2}"), backend.WorkDir+"/")
 }
 
 var mainFileMention = sync.OnceValue(func() *regexp.Regexp {

@@ -13,7 +13,7 @@ func WarningsAt(messages []backend.Message, keep func(backend.Location) bool) (k
 	for len(messages) > 0 {
 		end, severity := groupEnd(messages)
 		if severity != backend.SeverityWarning || slices.ContainsFunc(messages[:end], func(m backend.Message) bool {
-			return m.Tag != nil && keep(backend.NewLocation(m.Tag.File, m.Tag.Line, 0))
+			return m.Tag != nil && keep(m.At)
 		}) {
 			kept = append(kept, messages[:end]...)
 		} else {

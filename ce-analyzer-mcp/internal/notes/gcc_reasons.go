@@ -40,7 +40,7 @@ func WithGCCReasons(remarks []Remark, internals []backend.Message) []Remark {
 			continue
 		}
 		kind, text, _ := strings.Cut(m.Tag.Text, ":")
-		r := backend.Remark{Kind: backend.Missed, Pass: vectorizer, Text: strings.TrimSpace(text), Source: backend.NewLocation(m.Tag.File, m.Tag.Line, m.Tag.Column)}
+		r := backend.Remark{Kind: backend.Missed, Pass: vectorizer, Text: strings.TrimSpace(text), Source: m.At}
 		if r.Text == gccFailure && reasons[r.Source] == nil {
 			reasons[r.Source] = firstAttempt(attempts, r.Source)
 		}

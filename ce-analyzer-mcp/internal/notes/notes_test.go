@@ -13,7 +13,7 @@ import (
 func messages(text string) []backend.Message {
 	var all []backend.Message
 	for line := range strings.SplitSeq(text, "\n") {
-		all = append(all, backend.NewMessage(backend.Stderr, line))
+		all = append(all, backend.Pasted.Message(backend.Stderr, line))
 	}
 	return all
 }

@@ -1,12 +1,16 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
+	"regexp"
+	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/cppmcp/cpp-mcp/pkg/fault"
@@ -27,6 +31,21 @@ func (x *exchange) errorf(format string, args ...any) *fault.Error {
 func (x *exchange) incompatible(what string) *fault.Error {
 	return x.errorf("incompatible backend: %s", what).Next(checkBaseURL)
 }
+
+// refusedFlags names each flag without its value, which could be a secret.
+func (x *exchange) refusedFlags(list string) *fault.Error {
+	const most = 5
+	var names []string
+	for flag := range strings.SplitSeq(list, ", ") {
+		if name := flagName().FindString(flag); name != "" && len(names) < most {
+			names = append(names, name)
+		}
+	}
+	return x.errorf("the backend refuses some of compiler_arguments: %s%s", badOptions, cmp.Or(strings.Join(names, ", "), "(not flags)")).
+		Next("Remove them and call again. A flag that takes a value may pass when both are one token, as in -Iinclude.")
+}
+
+var flagName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(@|-[DIU]|--?[\w+-]{0,40})`) })
 
 func (x *exchange) statusError(status int) *fault.Error {
 	what, next := "the backend failed", "Try again; if it persists, tell the backend's operator."

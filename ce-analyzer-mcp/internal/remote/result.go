@@ -14,10 +14,14 @@ import (
 // cutMarker ends LLVM IR that passes the backend's limit of lines.
 const cutMarker = "[truncated; too many lines]"
 
+// badOptions starts the answer of an instance whose operator forbids a flag (checkOptions in its base-compiler.ts).
+const badOptions = "Bad options: "
+
 type compileResponse struct {
 	Code                                       exitCode
 	TimedOut, Truncated, OkToCache, DidExecute flag
 	FromCache                                  flag `json:"retreivedFromCache"` // Compiler Explorer's spelling.
+	FilteredCount                              int
 	ExecResult                                 any
 	Stdout, Stderr                             []outputLine
 	Asm                                        []assemblyLine
@@ -50,7 +54,7 @@ type location struct {
 	Column int    `json:"column"`
 }
 
-func (l location) clean() backend.Location { return backend.NewLocation(l.File, l.Line, l.Column) }
+func (l location) clean() backend.Location { return backend.Pasted.Location(l.File, l.Line, l.Column) }
 
 type assemblyLine struct {
 	Text   string   `json:"text"`
@@ -84,6 +88,8 @@ func (x *exchange) decodeResult(body []byte) (*backend.Result, error) {
 			Next("Stop using this backend and tell the user.")
 	case response.Code.value == nil:
 		return nil, x.incompatible("its response has no exit code")
+	case response.crashed() && len(response.Stderr) > 0 && strings.HasPrefix(response.Stderr[0].Text, badOptions):
+		return nil, x.refusedFlags(strings.TrimPrefix(response.Stderr[0].Text, badOptions))
 	case response.crashed():
 		return nil, x.errorf("the backend failed internally, so nothing is known about the source").
 			Next("Try again or use another compiler; if it persists, tell the backend's operator.")
@@ -91,7 +97,7 @@ func (x *exchange) decodeResult(body []byte) (*backend.Result, error) {
 	result := &backend.Result{
 		ExitCode: *response.Code.value, TimedOut: response.TimedOut.or(false),
 		Truncated: response.Truncated.value, CacheEligible: response.OkToCache.value, CacheHit: response.FromCache.value,
-		Diagnostics: messages(response.Stdout, response.Stderr),
+		Diagnostics: messages(response.Stdout, response.Stderr), Filtered: response.FilteredCount > 0,
 	}
 	if mistyped {
 		result.Warnings = append(result.Warnings, backend.Warning{
@@ -198,13 +204,13 @@ func messages(stdout, stderr []outputLine) []backend.Message {
 // the main source, and calls anything but a note or a warning an error.
 func (l outputLine) message(stream string) backend.Message {
 	const maxFlowSteps = 16
-	message := backend.NewMessage(stream, l.Text)
+	message := backend.Pasted.Message(stream, l.Text)
 	if l.Tag == nil {
 		return message
 	}
 	at := l.Tag.clean()
 	tag := &backend.Tag{
-		File: at.Path(), Line: at.Line, Column: at.Column, EndLine: l.Tag.EndLine, EndColumn: l.Tag.EndColumn,
+		File: backend.Pasted.Name(at), Line: at.Line, Column: at.Column, EndLine: l.Tag.EndLine, EndColumn: l.Tag.EndColumn,
 		Severity: l.Tag.Severity, Text: backend.CleanText(l.Tag.Text),
 	}
 	if message.Tag != nil {
@@ -217,6 +223,6 @@ func (l outputLine) message(stream string) backend.Message {
 		step.File, step.Text = backend.CleanText(step.File), backend.CleanText(step.Text)
 		tag.Flow = append(tag.Flow, step)
 	}
-	message.Tag = tag
+	message.Tag, message.At = tag, at
 	return message
 }

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,23 +20,29 @@ type loopSummary struct {
 	straight bool
 }
 
+// errNoSuchCode is the cause of an error about a function or loop that the listing lacks.
+var errNoSuchCode = errors.New("no such code")
+
 // aim narrows an analysis to the function or loop that the caller named. llvm-mca
 // gets those instructions alone, in a second request.
 func (s *service) aim(ctx context.Context, in analyzeInput, request backend.Request, result *backend.Result, runs []*analyzerRun, n *notices) error {
 	code := listing.Parse(result.Assembly)
 	functions := code.Functions
 	if in.Function != "" {
-		focus := code.Focus(in.Function, in.Source)
+		focus := code.Focus(in.Function, sourcesOf(request, result))
 		problems := focusWarnings(focus, code)
 		needsCode := includes(runs, catalog.LLVMMCA)
-		if focus.Function == nil && (needsCode || len(focus.Defined) == 0) {
-			return fault.Newf("function names no single function that can be analyzed").Next("%s", problems[0].Message)
+		if functions = []*listing.Function{focus.Function}; focus.Function == nil && len(focus.Hosts) > 0 && in.LoopLine > 0 {
+			functions = focus.Hosts
+		} else if focus.Function == nil && len(focus.Hosts) > 0 && needsCode {
+			return fault.Newf("function was inlined into %s, so it has no code of its own to analyze", signatures(focus.Hosts)).Next("Pass loop_line, or one of those as function.")
+		} else if focus.Function == nil && (needsCode || len(focus.Defined) == 0) {
+			return fault.Newf("function names no single function that can be analyzed").Next("%s", problems[0].Message).Because(errNoSuchCode)
 		}
 		if focus.Function != nil {
 			n.warn(problems...)
 		}
 		narrowRuns(focus, result, runs, n)
-		functions = []*listing.Function{focus.Function}
 	}
 	if !includes(runs, catalog.LLVMMCA) {
 		return nil
@@ -52,7 +59,7 @@ func (s *service) aim(ctx context.Context, in analyzeInput, request backend.Requ
 		part, loop = chosen.Body, &loopSummary{n.clipper("function_name")(chosen.Function), listing.Count(chosen.Body), chosen.Straight}
 	}
 	second := backend.Request{Configuration: request.Configuration, Source: listing.AsSource(part), SkipAssembly: true}
-	second.Arguments = targetFlags(request.Arguments)
+	second.Arguments = targetFlags(allFlags(request))
 	for _, run := range runs {
 		if run.aimed {
 			run.loop, second.Tools = loop, append(second.Tools, backend.ToolRun{ID: run.ID, Arguments: run.arguments})
@@ -67,6 +74,13 @@ func (s *service) aim(ctx context.Context, in analyzeInput, request backend.Requ
 	}
 	collect(runs, modelled)
 	return nil
+}
+
+func allFlags(request backend.Request) []string {
+	if request.Unit == nil {
+		return request.Arguments
+	}
+	return slices.Concat(request.Unit.Flags, request.Arguments)
 }
 
 // targetFlags keeps the flags that choose the processor. Others could add code of their own, as -include and -fsanitize do.
@@ -120,9 +134,9 @@ func chooseLoop(code *listing.Listing, functions []*listing.Function, line int, 
 	}
 	distance := func(other int) int { return max(other-line, line-other) }
 	slices.SortStableFunc(lines, func(a, b int) int { return distance(a) - distance(b) })
-	problem := fault.Newf("the assembly has no loop from line %d; the optimizer may have unrolled, replaced or removed it", line)
+	problem := fault.Newf("the assembly has no loop from line %d; the optimizer may have unrolled, replaced or removed it", line).Because(errNoSuchCode)
 	if len(lines) == 0 {
-		return listing.Loop{}, problem.Next("No loop of the main source is left. Look at the code with compile_cpp, or pass function alone.")
+		return listing.Loop{}, problem.Next("No loop of this file is left. Look at the code with compile_cpp, or pass function alone.")
 	}
 	var texts []string
 	for _, number := range lines[:min(len(lines), mostLines)] {

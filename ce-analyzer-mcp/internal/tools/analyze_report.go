@@ -36,7 +36,8 @@ func (r *analyzerResult) warn(code, format string, args ...any) {
 	r.Warnings = append(r.Warnings, warning(code, format, args...))
 }
 
-func (out *analyzeOutput) report(in analyzeInput, run *analyzerRun, compiled bool) analyzerResult {
+func (out *analyzeOutput) report(in analyzeInput, run *analyzerRun, request backend.Request, result *backend.Result) analyzerResult {
+	compiled := result.Succeeded()
 	r := analyzerResult{RequestedSelector: run.selector, ResolvedID: run.ID, Name: run.Name, Warnings: listed(run.warnings), Loop: run.loop}
 	r.setStatus(run.result, compiled)
 	var output []backend.Message
@@ -46,12 +47,13 @@ func (out *analyzeOutput) report(in analyzeInput, run *analyzerRun, compiled boo
 	switch {
 	case run.result == nil:
 	case run.Alias == catalog.ClangTidy:
-		output = out.readTidy(in, run.result, &r)
+		output = out.readTidy(in, namingOf(request).Main, run, &r)
+		r.addFixes(in, fixes(namingOf(request), sourcesOf(request, result), run.result.Rewritten))
 	case run.Alias == catalog.LLVMMCA && !compiled:
 		output = nil // It would only have complained about the backend's placeholder.
-		r.warn("analyzer_had_no_input", "The compilation failed, so there was no assembly to analyze. Mend the errors in diagnostics first.")
+		r.warn("analyzer_had_no_input", "The compilation failed, so there was no assembly to analyze. Fix the errors in diagnostics first.")
 	case run.Alias == catalog.LLVMMCA:
-		output = out.readMCA(in, run, &r)
+		output = readMCA(allFlags(request), run, &r)
 	case run.Alias == catalog.OSACA && r.Status == statusFailed && mentions(output, "could not parse instruction", "syntaxerror", "traceback"):
 		r.warn("osaca_parser_failure", "OSACA's parser rejected the compiler's assembly, which says nothing about the source. Try filters.intel false, or llvm-mca.")
 	}
@@ -65,7 +67,7 @@ func (r *analyzerResult) setStatus(result *backend.ToolResult, compiled bool) {
 		if compiled {
 			r.warn("missing_analyzer_output", "The backend returned nothing for this analyzer, so the source was not checked. Try another compiler; see search_analyzers.")
 		} else {
-			r.warn("missing_analyzer_output", "The analyzer did not run. Mend the errors in diagnostics first.")
+			r.warn("missing_analyzer_output", "The analyzer did not run. Fix the errors in diagnostics first.")
 		}
 		return
 	}
@@ -88,20 +90,33 @@ func mentions(output []backend.Message, phrases ...string) bool {
 	})
 }
 
-func (out *analyzeOutput) readTidy(in analyzeInput, result *backend.ToolResult, r *analyzerResult) []backend.Message {
-	output := notes.WithoutCounts(result.Output)
-	if len(output) < len(result.Output) {
+func (out *analyzeOutput) readTidy(in analyzeInput, main string, run *analyzerRun, r *analyzerResult) []backend.Message {
+	output := notes.WithoutCounts(run.result.Output)
+	if len(output) < len(run.result.Output) {
 		r.warn("clang_tidy_summary_omitted", "clang-tidy's lines that only count warnings were left out.")
+	}
+	if run.onlyUserFiles {
+		output, _ = notes.WarningsAt(output, backend.Location.InUserFile)
 	}
 	if mentions(output, "error: unknown argument") {
 		r.warn("clang_tidy_rejected_flag", "clang-tidy reads compiler_arguments as clang does. Remove the flag that only gcc knows.")
 	}
 	clip := out.clipper("diagnostic_text")
-	r.Findings = paged(&out.notices, notes.Findings(output), in.Window, func(f notes.Finding) notes.Finding {
+	findings := notes.Findings(output)
+	if main != backend.MainFile { // A project's file may be one of hundreds that have findings.
+		elsewhere := func(f notes.Finding) bool { return f.File != main }
+		findings = append(slices.DeleteFunc(slices.Clone(findings), elsewhere), slices.DeleteFunc(findings, func(f notes.Finding) bool { return !elsewhere(f) })...)
+	}
+	r.Findings = paged(&out.notices, findings, in.Window, func(f notes.Finding) notes.Finding {
 		f.Check, f.File, f.Message = clip(f.Check), clip(f.File), clip(f.Message)
 		return f
 	})
-	switch patch := fixes(in.sourceBundle, result.Rewritten); {
+	out.favourLast()
+	return output
+}
+
+func (r *analyzerResult) addFixes(in analyzeInput, patch string) {
+	switch {
 	case len(patch) > maxFixBytes:
 		r.warn("analyzer_source_change_omitted", "The fixes take over 24 KiB. Select fewer checks to get them.")
 	case patch != "" || in.IncludeFixes && r.Status == statusSuccess:
@@ -110,27 +125,31 @@ func (out *analyzeOutput) readTidy(in analyzeInput, result *backend.ToolResult, 
 			r.warn("function_not_applied", "The fixes cover the whole source.")
 		}
 	}
-	return output
 }
 
 // fixes is a patch that applies to the caller's own text, byte for byte.
-func fixes(bundle sourceBundle, rewritten []backend.File) string {
+func fixes(naming backend.Naming, sources backend.Sources, rewritten []backend.File) string {
 	var patch strings.Builder
-	for _, original := range append([]backend.File{{Path: backend.MainFile, Content: bundle.Source}}, bundle.files()...) {
-		if i := slices.IndexFunc(rewritten, func(f backend.File) bool { return f.Path == original.Path }); i >= 0 {
-			// Carriage returns and the like must survive, but the backend may not bring in new ones.
-			known := map[rune]bool{}
-			for _, r := range original.Content {
-				known[r] = true
-			}
-			content := without(rewritten[i].Content, func(r rune) bool { return sanitize.Unsafe(r) && !known[r] })
-			patch.WriteString(unidiff.Text("a/"+original.Path, "b/"+original.Path, original.Content, content))
+	for _, file := range rewritten {
+		original, ok := sources[file.Path]
+		if file.Path == naming.Main {
+			original, ok = sources[""]
 		}
+		if !ok {
+			continue
+		}
+		// Carriage returns and the like must survive, but the backend may not bring in new ones.
+		known := map[rune]bool{}
+		for _, r := range original {
+			known[r] = true
+		}
+		content := without(file.Content, func(r rune) bool { return sanitize.Unsafe(r) && !known[r] })
+		patch.WriteString(unidiff.Text("a/"+file.Path, "b/"+file.Path, original, content))
 	}
 	return patch.String()
 }
 
-func (out *analyzeOutput) readMCA(in analyzeInput, run *analyzerRun, r *analyzerResult) []backend.Message {
+func readMCA(flags []string, run *analyzerRun, r *analyzerResult) []backend.Message {
 	output := run.result.Output
 	for i := range output {
 		output[i].Tag = nil // Its line numbers count lines of assembly, not of source.
@@ -151,7 +170,7 @@ func (out *analyzeOutput) readMCA(in analyzeInput, run *analyzerRun, r *analyzer
 		scope = "This loop holds branches or inner loops, and each of their instructions was counted once."
 	}
 	r.warn("llvm_mca_control_flow_not_modeled", "llvm-mca models one linear run of instructions, without branch probabilities or cache misses. %s", scope)
-	if !slices.ContainsFunc(slices.Concat(in.CompilerArguments, run.arguments), func(a string) bool {
+	if !slices.ContainsFunc(slices.Concat(flags, run.arguments), func(a string) bool {
 		return strings.HasPrefix(a, "-march=") || strings.Contains(a, "-mcpu")
 	}) {
 		r.warn("llvm_mca_generic_cpu", "It modelled a generic processor. Name a real one in compiler_arguments, such as -march=znver3.")

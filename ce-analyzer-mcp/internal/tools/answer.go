@@ -12,7 +12,15 @@ import (
 	"github.com/cppmcp/cpp-mcp/pkg/window"
 )
 
-const maxLineBytes = 4096
+const (
+	maxLineBytes = 4096
+	// maxSignatureBytes bounds a function's name where it is only mentioned.
+	maxSignatureBytes = 200
+	// Gemini CLI cuts an answer at 40,000 characters, and Codex at about 10,000 tokens.
+	defaultAnswerBytes = 30_000
+	// surveyAnswerBytes is for the first look at what an edit did to a whole unit. VS Code moves an answer over 8 KB to a file.
+	surveyAnswerBytes = 7800
+)
 
 // notices is what every answer says about its own limits.
 type notices struct {
@@ -55,7 +63,12 @@ func (n *notices) clipper(sectionName string) func(string) string {
 type section struct {
 	itemSizes func() []int
 	shorten   func(count int)
+	// favoured marks a summary, which gets more room than the detail beside it.
+	favoured bool
 }
+
+// favourLast marks the page that was added last.
+func (n *notices) favourLast() { n.sections[len(n.sections)-1].favoured = true }
 
 func encodedSize(value any) int {
 	text, _ := json.Marshal(value) // What cannot be encoded fails later, with the whole answer.
@@ -96,9 +109,31 @@ func pagedByWeight[T, U any](n *notices, items []T, offset, budget int, weigh fu
 	return paged(n, items, outputWindow{Offset: offset, Limit: max(count, 1)}, convert)
 }
 
-// Shrink takes items off the end of whichever page is largest. A page keeps its
-// first item while any other has more, so that following next_offset gets somewhere.
+// fit shortens the pages of out, which holds n, unless the caller asked for large ones.
+// Each keeps its first item, so that following next_offset gets somewhere.
+func (n *notices) fit(out any, w outputWindow, budget int) {
+	if w.large() || encodedSize(out) <= budget {
+		return
+	}
+	n.warn(warning("response_budget_truncated",
+		"Pages were shortened to keep the answer small. Continue from a page's next_offset, or set window.limit above 200 for up to 128,000 bytes."))
+	for n.ResponseTruncated = true; ; {
+		if excess := encodedSize(out) - budget; excess <= 0 || !n.drop(excess, 1) {
+			return
+		}
+	}
+}
+
+// Shrink is fit for the largest answer, where a page may have to give up its last item too.
 func (n *notices) Shrink(excessBytes int) bool {
+	n.ResponseTruncated = true
+	n.warn(warning("response_budget_truncated", "Pages were shortened to keep the answer within 128,000 bytes. Continue from a page's next_offset."))
+	return n.drop(excessBytes, 1) || n.drop(excessBytes, 0)
+}
+
+// drop takes items off the end of whichever page is largest, down to least, and reports whether it took any.
+func (n *notices) drop(excessBytes, least int) (dropped bool) {
+	const favouredShare = 16
 	sizes, totals := make([][]int, len(n.sections)), make([]int, len(n.sections))
 	for i, s := range n.sections {
 		sizes[i] = s.itemSizes()
@@ -106,27 +141,28 @@ func (n *notices) Shrink(excessBytes int) bool {
 			totals[i] += size
 		}
 	}
-	shrunk := false
-	for least := 1; least >= 0; least-- {
-		for excessBytes > 0 {
-			largest := -1
-			for i := range sizes {
-				if len(sizes[i]) > least && (largest < 0 || totals[i] > totals[largest]) {
-					largest = i
-				}
-			}
-			if largest < 0 {
-				break
-			}
-			last := len(sizes[largest]) - 1
-			excessBytes, totals[largest] = excessBytes-sizes[largest][last], totals[largest]-sizes[largest][last]
-			sizes[largest], shrunk = sizes[largest][:last], true
-			n.sections[largest].shorten(last)
+	weight := func(i int) int {
+		if n.sections[i].favoured {
+			return totals[i] / favouredShare
 		}
+		return totals[i]
 	}
-	n.ResponseTruncated = true
-	n.warn(warning("response_budget_truncated", "Pages were shortened to keep the answer within 128,000 bytes. Go on from each page's next_offset."))
-	return shrunk
+	for excessBytes > 0 {
+		largest := -1
+		for i := range sizes {
+			if len(sizes[i]) > least && (largest < 0 || weight(i) > weight(largest)) {
+				largest = i
+			}
+		}
+		if largest < 0 {
+			break
+		}
+		last := len(sizes[largest]) - 1
+		excessBytes, totals[largest] = excessBytes-sizes[largest][last], totals[largest]-sizes[largest][last]
+		sizes[largest], dropped = sizes[largest][:last], true
+		n.sections[largest].shorten(last)
+	}
+	return dropped
 }
 
 // listed never returns nil, for a list that mcptool would otherwise send as null from within another.

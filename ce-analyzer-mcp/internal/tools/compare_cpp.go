@@ -11,38 +11,54 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/backend"
+	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/catalog"
+	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/display"
 	"github.com/cppmcp/cpp-mcp/ce-analyzer-mcp/internal/listing"
 	"github.com/cppmcp/cpp-mcp/pkg/fault"
-	"github.com/cppmcp/cpp-mcp/pkg/unidiff"
 	"github.com/cppmcp/cpp-mcp/pkg/window"
 )
 
-const maxDiffLines = 5000
+const compareIntroduction = "Compile code in 2 to 6 ways and compare each with the first. The answer says which functions changed, counts their " +
+	"instructions, calls, branches and vector instructions, and has a diff of the assembly. It does not measure speed. "
 
-var compareTool = readOnly("compare_cpp",
-	"Compile C++ in 2 to 6 ways on the configured backend and compare each with the first: a unified diff of the assembly, "+
-		"and for each function whether it changed, with counts of instructions, calls, branches and vector instructions. "+
-		"To compare before and after an edit, give the second case its own source. This measures no speed.")
+var compareTool = sourceTool{
+	name:   "compare_cpp",
+	pasted: compareIntroduction + "To see what an edit does, give the second case its own source.",
+	inProject: compareIntroduction + `What your edit did: {"path":"src/blur.h","cases":[{"label":"before","revision":"HEAD"},{"label":"after"}]}. ` +
+		"Add function to see one function's diff.",
+}
 
 type compareInput struct {
 	sourceBundle
 	Cases []comparisonCase `json:"cases" minItems:"2" maxItems:"6" desc:"The first is the baseline."`
 	focused
-	IgnoreLabelNumbers bool `json:"ignore_label_numbers,omitzero" default:"false" desc:"Treat labels that were only renumbered (.L3 to .L5) as unchanged."`
+	IgnoreLabelNumbers *bool `json:"ignore_label_numbers,omitempty" default:"false" desc:"Treat labels that were only renumbered (.L3 to .L5) as unchanged."`
 	windowed
-	FunctionsOffset int `json:"functions_offset,omitzero" min:"0" desc:"Where to go on in the tables of functions."`
+	FunctionsOffset int `json:"functions_offset,omitzero" min:"0" desc:"The next_offset of functions, to get its next page."`
 }
 
 type comparisonCase struct {
 	Label    string `json:"label" minLength:"1" maxLength:"64"`
+	Revision string `json:"revision,omitempty" maxLength:"255" desc:"Take path and its headers from this git revision, such as HEAD. Default: the files as they are now."`
 	Compiler string `json:"compiler" desc:"An ID, or gcc-latest, clang-latest, msvc-latest."`
 	buildOptions
 	Source string `json:"source,omitempty" minLength:"1" desc:"Replaces the shared source in this case."`
 }
 
+func (in compareInput) ignoresLabels() bool {
+	if in.IgnoreLabelNumbers != nil {
+		return *in.IgnoreLabelNumbers
+	}
+	return in.Path != ""
+}
+
+// surveys reports a question about a whole unit of a project, which is answered with only what changed.
+func (in compareInput) surveys() bool { return in.Path != "" && in.Function == "" }
+
 type compareOutput struct {
 	notices
 	BenchmarkWarning backend.Warning `json:"benchmark_warning"`
+	Build            *buildInfo      `json:"build,omitempty"`
 	Cases            []caseResult    `json:"cases"`
 	Comparisons      []comparison    `json:"comparisons"`
 }
@@ -56,85 +72,104 @@ type caseResult struct {
 	Diagnostics       *window.Page[diagnosticLine] `json:"diagnostics"`
 }
 
-// comparison's counts and hashes are of what was compared: with function, of that function.
-type comparison struct {
-	BaselineLabel           string                       `json:"baseline_label"`
-	CandidateLabel          string                       `json:"candidate_label"`
-	Identical               *bool                        `json:"identical"`
-	OmissionCode            *string                      `json:"omission_code"`
-	OmissionReason          *string                      `json:"omission_reason"`
-	DiffInputLimit          *int                         `json:"diff_input_limit"`
-	BaselineInputLineCount  int                          `json:"baseline_input_line_count"`
-	CandidateInputLineCount int                          `json:"candidate_input_line_count"`
-	BaselineSHA256          *string                      `json:"baseline_sha256"`
-	CandidateSHA256         *string                      `json:"candidate_sha256"`
-	Functions               *window.Page[listing.Change] `json:"functions,omitempty"`
-	Diff                    *window.Page[string]         `json:"diff"`
-}
-
 // side is one compiled case.
 type side struct {
 	caseResult
+	target  target
+	request backend.Request
+	// result is nil if the request failed.
+	result      *backend.Result
 	diagnostics []backend.Message
-	code        *listing.Listing
-	function    *listing.Function
+	// shown is the filtered listing. complete is nil unless the unfiltered one is known too.
+	shown, complete *listing.Listing
+	// unconfirmed says that the unfiltered listing was needed and could not be had.
+	unconfirmed bool
+	// subjects are the function that was asked about, or its instances, or those that it was inlined into.
+	subjects []*listing.Function
 	// lines are what gets compared, hash is theirs, and missing says why there are none.
 	lines   []string
 	hash    *string
 	missing string
 }
 
-func (in compareInput) check() ([]choice, error) {
-	var check checker
+func (in compareInput) check(check checker) error {
 	check.bundle(in.sourceBundle)
 	check.printable("function", in.Function)
-	choices := make([]choice, len(in.Cases))
 	for i, c := range in.Cases {
 		place := item("cases", i)
-		choices[i] = choice{c.Compiler, c.buildOptions}
-		check.choice(place+".", choices[i])
+		check.choice(place+".", choice{c.Compiler, c.buildOptions})
 		check.printable(place+".label", c.Label)
 		check.require(!slices.ContainsFunc(in.Cases[:i], func(other comparisonCase) bool { return strings.EqualFold(other.Label, c.Label) }),
 			place+".label", "must be unique, ignoring case")
 		if c.Source != "" {
 			check.source(place+".source", c.Source, in.Files)
 		}
+		check.printable(place+".revision", c.Revision)
+		check.require(c.Revision == "" || in.Path != "", place+".revision", "needs path in place of source")
 	}
-	return choices, check.err()
+	return check.err()
 }
 
-func (s *service) compare(ctx context.Context, in compareInput) (out compareOutput, err error) {
-	choices, err := in.check()
+func (s *service) compare(ctx context.Context, in compareInput) (compareOutput, error) {
+	if err := in.check(s.checker()); err != nil {
+		return compareOutput{}, err
+	}
+	out, err := overUnits(s, in.sourceBundle, in.Function, func(unit *backend.Unit) (*compareOutput, attempt, error) { return s.compareUnit(ctx, in, unit) })
 	if err != nil {
-		return out, err
+		return compareOutput{}, err
+	}
+	budget := defaultAnswerBytes
+	if in.surveys() && in.Window.Offset == 0 {
+		budget = surveyAnswerBytes
+	}
+	out.fit(out, in.Window, budget)
+	return *out, nil
+}
+
+func (s *service) compareUnit(ctx context.Context, in compareInput, unit *backend.Unit) (*compareOutput, attempt, error) {
+	choices := make([]choice, len(in.Cases))
+	for i, c := range in.Cases {
+		choices[i] = choice{compilerFor(c.Compiler, unit, defaultCompiler), c.buildOptions}
 	}
 	targets, err := s.resolve(ctx, choices...)
 	if err != nil {
-		return out, err
+		return nil, attempt{}, err
 	}
-	sides := make([]side, len(targets))
+	sides := make([]*side, len(targets))
 	err = concurrently(ctx, len(targets), func(ctx context.Context, i int) (err error) {
-		sides[i], err = s.compileCase(ctx, in, in.Cases[i], targets[i])
+		sides[i], err = s.compileCase(ctx, in, in.Cases[i], targets[i], unit)
 		return err
 	})
-	if err != nil {
-		return out, err
+	if err == nil {
+		err = s.confirm(ctx, in, sides)
 	}
-	out.BenchmarkWarning = warning("not_a_benchmark", "Hashes, counts and diffs describe assembly text. They do not measure speed or prove that two versions behave alike.")
+	if err != nil {
+		return nil, attempt{}, err
+	}
+	out := &compareOutput{
+		BenchmarkWarning: warning("not_a_benchmark", "Assembly does not measure speed, or prove that two versions behave alike."),
+		Build:            describeBuild(unit),
+	}
+	a := attempt{open: true, notices: &out.notices}
 	for i, side := range sides {
 		side.Diagnostics, side.Warnings = out.diagnostics(side.diagnostics, in.Window), listed(side.Warnings)
-		out.Cases = append(out.Cases, side.caseResult)
+		out.Cases, a.results = append(out.Cases, side.caseResult), append(a.results, side.result)
 		if side.Status == statusError {
-			out.warn(warning("partial_compare_failure", "A case got no result; its warnings say why. The other cases stand."))
+			out.warn(warning("partial_compare_failure", "A case got no result, and its warnings say why. The results of the other cases are valid."))
 		}
 		if targets[i].Filters != targets[0].Filters {
 			out.warn(warning("filters_differ", "Case %q has other filters than the baseline, so its listing can differ where the code does not. Give all cases the same filters.", side.Label))
 		}
 		if i > 0 {
-			out.Comparisons = append(out.Comparisons, out.compareSides(in, sides[0], side))
+			c := out.compareSides(in, sides[0], side)
+			out.Comparisons = append(out.Comparisons, c)
+			a.open = a.open && (c.Identical == nil || *c.Identical)
 		}
+		a.open = a.open && side.Status == statusSuccess
 	}
-	return out, nil
+	// A function that was found and did not change is an answer.
+	a.open = a.open && (in.Function == "" || len(sides[0].subjects) == 0)
+	return out, a, nil
 }
 
 // concurrently runs count calls and stops at the first error. A panic in one
@@ -154,10 +189,16 @@ func concurrently(ctx context.Context, count int, call func(ctx context.Context,
 	return group.Wait()
 }
 
-func (s *service) compileCase(ctx context.Context, in compareInput, c comparisonCase, t target) (side, error) {
-	request := backend.Request{Configuration: t.Configuration, Source: cmp.Or(c.Source, in.Source), Files: in.files()}
+func (s *service) compileCase(ctx context.Context, in compareInput, c comparisonCase, t target, unit *backend.Unit) (*side, error) {
+	request := in.request(t, unit)
+	if request.Complete = true; unit == nil {
+		request.Source = cmp.Or(c.Source, in.Source)
+	} else {
+		request.Unit = new(*unit)
+		request.Unit.Revision, request.Unit.Replacement = c.Revision, c.Source
+	}
 	result, err := s.fetch(ctx, &request, in.Function != "")
-	compiled := side{caseResult: caseResult{Label: c.Label, outcome: s.newOutcome(t, request, result)}}
+	compiled := &side{caseResult: caseResult{Label: c.Label, outcome: s.newOutcome(t, request, result)}, target: t, request: request, result: result}
 	if problem, expected := fault.From(err); expected {
 		compiled.Warnings = []backend.Warning{warning("case_request_failed", "%s", problem.Error())}
 		return compiled, nil
@@ -165,90 +206,76 @@ func (s *service) compileCase(ctx context.Context, in compareInput, c comparison
 		return compiled, err
 	}
 	compiled.Warnings, compiled.diagnostics = explain(t, request, result), result.Diagnostics
-	if len(result.Assembly) == 0 {
-		compiled.missing = noCodeReason
+	if len(result.Assembly) == 0 || defersCode(request, result) {
+		compiled.missing = noCodeReason(request, result)
 		if result.NoAssembly != "" {
 			compiled.missing = "There is no listing: " + result.NoAssembly + "."
 		}
+		if len(result.Assembly) == 0 {
+			return compiled, nil
+		}
+	}
+	compiled.shown, compiled.lines = listing.Parse(result.Assembly), listing.Texts(result.Assembly)
+	compiled.AssemblyLineCount, compiled.AssemblySHA256 = len(compiled.lines), new(listing.Hash(compiled.lines))
+	if compiled.missing != "" {
 		return compiled, nil
 	}
-	compiled.code, compiled.lines = listing.Parse(result.Assembly), listing.Texts(result.Assembly)
-	compiled.hash = new(listing.Hash(compiled.lines))
-	compiled.AssemblyLineCount, compiled.AssemblySHA256 = len(compiled.lines), compiled.hash
+	if compiled.hash = compiled.AssemblySHA256; result.Complete != nil {
+		compiled.complete = listing.ParseComplete(result.Complete, compiled.shown)
+	}
 	if in.Function != "" && result.Succeeded() {
-		compiled.focus(compiled.code.Focus(in.Function, request.Source))
+		compiled.focus(compiled.shown.Focus(in.Function, sourcesOf(request, result)))
 	}
 	return compiled, nil
 }
 
 func (s *side) focus(focus *listing.Focus) {
-	problems := focusWarnings(focus, s.code)
+	problems := focusWarnings(focus, s.shown)
 	var narrowed []backend.Warning
 	s.diagnostics, narrowed = narrowDiagnostics(s.diagnostics, focus.Covers)
+	if s.subjects = focus.Hosts; focus.Function != nil {
+		s.subjects = []*listing.Function{focus.Function}
+	} else if s.request.Unit != nil && len(focus.Alternatives) > 0 { // An edit to a template concerns all its instances.
+		s.subjects, problems = focus.Alternatives, nil
+	}
 	s.Warnings = slices.Concat(s.Warnings, problems, narrowed)
-	if s.function = focus.Function; s.function == nil {
-		s.lines, s.hash, s.missing = nil, nil, problems[0].Message
+	if s.lines = nil; len(s.subjects) == 0 {
+		s.hash, s.missing = nil, problems[0].Message
 		return
 	}
-	s.lines = listing.Texts(s.code.Excerpt(s.function))
+	for _, f := range s.subjects {
+		s.lines = append(s.lines, listing.Texts(s.shown.Excerpt(f))...)
+	}
 	s.hash = new(listing.Hash(s.lines))
 }
 
-func (out *compareOutput) compareSides(in compareInput, baseline, candidate side) comparison {
-	c := comparison{
-		BaselineLabel: baseline.Label, BaselineInputLineCount: len(baseline.lines), BaselineSHA256: baseline.hash,
-		CandidateLabel: candidate.Label, CandidateInputLineCount: len(candidate.lines), CandidateSHA256: candidate.hash,
+// confirm fetches the unfiltered listings of cases that look identical, from a backend that sent only
+// the filtered ones. Filters remove alignment, linkage, exception tables and, if asked, whole functions.
+func (s *service) confirm(ctx context.Context, in compareInput, sides []*side) error {
+	baseline := sides[0]
+	hides := func(s *side) bool { return s.result.Filtered || s.request.Filters.LibraryCode }
+	var doubted []*side
+	for _, other := range sides[1:] {
+		if code, _ := obstacle(baseline, other); code == "" && other.complete == nil && other.Fingerprint != baseline.Fingerprint &&
+			(hides(baseline) || hides(other)) && !listing.IsIR(other.result.Assembly) && in.judge(baseline, other).identical {
+			doubted = append(doubted, other)
+		}
 	}
-	omit := func(code, reason string) comparison {
-		c.OmissionCode, c.OmissionReason = &code, &reason
-		return c
+	if len(doubted) == 0 {
+		return nil
 	}
-	switch {
-	case baseline.Status != statusSuccess:
-		return omit("baseline_failed", "The baseline did not compile; see its diagnostics and warnings.")
-	case candidate.Status != statusSuccess:
-		return omit("candidate_failed", "This case did not compile; see its diagnostics and warnings.")
-	case baseline.hash == nil:
-		return omit("assembly_unavailable", baseline.Label+": "+baseline.missing)
-	case candidate.hash == nil:
-		return omit("assembly_unavailable", candidate.Label+": "+candidate.missing)
-	}
-	c.Functions = out.changes(in, baseline, candidate)
-	before, after := baseline.lines, candidate.lines
-	c.Identical = new(*baseline.hash == *candidate.hash ||
-		in.IgnoreLabelNumbers && listing.Hash(listing.Renumber(before)) == listing.Hash(listing.Renumber(after)))
-	var diff []string
-	switch {
-	case *c.Identical:
-	case max(len(before), len(after)) > maxDiffLines:
-		c.DiffInputLimit = new(maxDiffLines)
-		return omit("diff_input_limit_exceeded", "A listing has over 5,000 lines. Pass function, or set filters.library_code in each case.")
-	case in.IgnoreLabelNumbers:
-		diff = unidiff.Lines(baseline.Label, candidate.Label, before, listing.AlignLabels(before, after))
-	default:
-		diff = unidiff.Lines(baseline.Label, candidate.Label, before, after)
-	}
-	c.Diff = paged(&out.notices, diff, in.Window, out.clipper("diff_line"))
-	return c
-}
-
-func (out *compareOutput) changes(in compareInput, baseline, candidate side) *window.Page[listing.Change] {
-	const countsBytes = 110
-	var changes []listing.Change
-	if in.Function == "" {
-		changes = listing.Changes(baseline.code, candidate.code)
-	} else { // The two may differ in signature, after an edit.
-		changes = []listing.Change{listing.Compare(baseline.code, baseline.function, candidate.code, candidate.function)}
-	}
-	return pagedByWeight(&out.notices, changes, in.FunctionsOffset, indexBytes/(len(in.Cases)-1),
-		func(c listing.Change) int {
-			if c.Candidate == nil {
-				return len(c.Name) + countsBytes
-			}
-			return len(c.Name) + 2*countsBytes
-		},
-		func(c listing.Change) listing.Change {
-			c.Name, _ = out.clip("function_name", c.Name)
-			return c
-		})
+	doubted = append(doubted, baseline)
+	return concurrently(ctx, len(doubted), func(ctx context.Context, i int) error {
+		side := doubted[i]
+		request := side.request
+		request.Filters = backend.Filters{CommentOnly: true, Intel: request.Filters.Intel}
+		if family := side.target.compiler.Family; family == catalog.GCC || family == catalog.Clang {
+			request.Arguments = append(slices.Clone(request.Arguments), "-g0") // Debugging sections could pass the limit on a response.
+		}
+		result, err := s.backend.Compile(ctx, request)
+		if side.unconfirmed = err != nil || !result.Succeeded() || len(result.Assembly) == 0; !side.unconfirmed {
+			side.complete = listing.ParseComplete(display.Complete(strings.Join(listing.Texts(result.Assembly), "\n"), backend.Pasted), side.shown)
+		}
+		return ctx.Err()
+	})
 }

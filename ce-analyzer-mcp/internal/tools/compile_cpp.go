@@ -11,11 +11,17 @@ import (
 	"github.com/cppmcp/cpp-mcp/pkg/window"
 )
 
-var compileTool = readOnly("compile_cpp",
-	"Compile C++ on the configured backend, which gets the source, and return diagnostics and assembly. Nothing is run. "+
-		`One function: {"source":"...","compiler_arguments":["-O2"],"function":"dot"}. `+
-		`Why the loop on line 7 was not vectorized: {"source":"...","compiler_arguments":["-O3"],"optimization_pass":"vectorize","optimization_line":7}. `+
-		"A listing longer than the window comes with an index of its functions.")
+var compileTool = sourceTool{
+	name: "compile_cpp",
+	pasted: "Compile C++ on the configured backend, which gets the source, and return diagnostics and assembly. Nothing is run. " +
+		`One function: {"source":"...","compiler_arguments":["-O2"],"function":"dot"}. ` +
+		`Why the loop on line 7 was not vectorized: {"source":"...","compiler_arguments":["-O3"],"optimization_pass":"vectorize","optimization_line":7}. ` +
+		"A long listing comes with an index of its functions.",
+	inProject: "Compile a C or C++ file of the project with its own flags, or pasted source, and return diagnostics and assembly. Nothing is run. " +
+		`One function: {"path":"src/blur.cpp","function":"blur"}. ` +
+		`Why the loop on line 7 was not vectorized: {"path":"src/blur.h","optimization_pass":"vectorize","optimization_line":7}. ` +
+		"A long listing comes with an index of its functions. Other pages and functions come without compiling again.",
+}
 
 type compileInput struct {
 	sourceBundle
@@ -28,11 +34,11 @@ type compileInput struct {
 	IncludeOptimization bool   `json:"include_optimization,omitzero" default:"false" desc:"The optimizer's remarks. Any optimization_* filter turns it on."`
 	OptimizationPass    string `json:"optimization_pass,omitempty" maxLength:"64" desc:"Part of a pass's name: vectorize, inline, unroll."`
 	OptimizationKind    string `json:"optimization_kind,omitempty" enum:"passed,missed,analysis" also:"Passed,Missed,Analysis"`
-	OptimizationLine    int    `json:"optimization_line,omitzero" min:"1" desc:"A line of source. For a loop, the line of its for or while."`
+	OptimizationLine    int    `json:"optimization_line,omitzero" min:"1" desc:"A line of the file. For a loop, the line of its for or while."`
 	IncludeStackUsage   bool   `json:"include_stack_usage,omitzero" default:"false" desc:"Each function's stack frame in bytes."`
 	IncludeIR           bool   `json:"include_ir,omitzero" default:"false" desc:"LLVM IR; needs clang."`
 	windowed
-	FunctionsOffset int `json:"functions_offset,omitzero" min:"0" desc:"Where to go on in the index of functions."`
+	FunctionsOffset int `json:"functions_offset,omitzero" min:"0" desc:"The next_offset of functions, to get its next page."`
 }
 
 func (in compileInput) remarkFilter() notes.Filter {
@@ -51,14 +57,17 @@ func (in compileInput) wantsAssembly() bool {
 type compileOutput struct {
 	outcome
 	notices
+	Build *buildInfo `json:"build,omitempty"`
 	// The count and the hash cover the whole listing, whatever the window or the function.
-	AssemblyLineCount int                          `json:"assembly_line_count"`
-	AssemblySHA256    *string                      `json:"assembly_sha256"`
-	Function          *functionSummary             `json:"function,omitempty"`
-	Functions         *window.Page[functionEntry]  `json:"functions,omitempty"`
-	Diagnostics       *window.Page[diagnosticLine] `json:"diagnostics"`
-	Optimization      *window.Page[remarkRecord]   `json:"optimization"`
-	StackUsage        *window.Page[stackFrame]     `json:"stack_usage,omitempty"`
+	AssemblyLineCount int              `json:"assembly_line_count"`
+	AssemblySHA256    *string          `json:"assembly_sha256"`
+	Function          *functionSummary `json:"function,omitempty"`
+	// InlinedInto lists the functions that hold the code of one that has none of its own, with how much of it.
+	InlinedInto  *window.Page[functionEntry]  `json:"inlined_into,omitempty"`
+	Functions    *window.Page[functionEntry]  `json:"functions,omitempty"`
+	Diagnostics  *window.Page[diagnosticLine] `json:"diagnostics"`
+	Optimization *window.Page[remarkRecord]   `json:"optimization"`
+	StackUsage   *window.Page[stackFrame]     `json:"stack_usage,omitempty"`
 	// Assembly holds assemblyLine values, or strings.
 	Assembly *window.Page[any]    `json:"assembly"`
 	IR       *window.Page[string] `json:"ir,omitempty"`
@@ -94,43 +103,51 @@ type stackFrame struct {
 	Source    *sourceLocation `json:"source,omitempty"`
 }
 
-func (s *service) compile(ctx context.Context, in compileInput) (out compileOutput, err error) {
-	var check checker
+func (s *service) compile(ctx context.Context, in compileInput) (compileOutput, error) {
+	check := s.checker()
 	check.bundle(in.sourceBundle)
 	check.choice("", choice{in.Compiler, in.buildOptions})
 	check.printable("function", in.Function)
 	if err := check.err(); err != nil {
-		return out, err
+		return compileOutput{}, err
 	}
-	targets, err := s.resolve(ctx, choice{in.Compiler, in.buildOptions})
+	out, err := overUnits(s, in.sourceBundle, in.Function, func(unit *backend.Unit) (*compileOutput, attempt, error) { return s.compileUnit(ctx, in, unit) })
 	if err != nil {
-		return out, err
+		return compileOutput{}, err
+	}
+	out.fit(out, in.Window, defaultAnswerBytes)
+	return *out, nil
+}
+
+func (s *service) compileUnit(ctx context.Context, in compileInput, unit *backend.Unit) (*compileOutput, attempt, error) {
+	targets, err := s.resolve(ctx, choice{compilerFor(in.Compiler, unit, defaultCompiler), in.buildOptions})
+	if err != nil {
+		return nil, attempt{}, err
 	}
 	t := targets[0]
-	request := backend.Request{
-		Configuration: t.Configuration, Source: in.Source, Files: in.files(),
-		SkipAssembly: !in.wantsAssembly() && in.Function == "", // Only the listing says what a name means.
-		Remarks:      in.IncludeOptimization || in.narrowsRemarks(), StackUsage: in.IncludeStackUsage, IR: in.IncludeIR,
-	}
+	request := in.request(t, unit)
+	request.SkipAssembly = !in.wantsAssembly() && in.Function == "" // Only the listing says what a name means.
+	request.Remarks, request.StackUsage, request.IR = in.IncludeOptimization || in.narrowsRemarks(), in.IncludeStackUsage, in.IncludeIR
 	if err := checkSupport(t.compiler, request); err != nil {
-		return out, err
+		return nil, attempt{}, err
 	}
 	result, err := s.fetch(ctx, &request, in.Function != "")
 	if err != nil {
-		return out, err
+		return nil, attempt{}, err
 	}
-	out.outcome = s.newOutcome(t, request, result)
+	out := &compileOutput{outcome: s.newOutcome(t, request, result), Build: describeBuild(unit)}
 	out.warn(explain(t, request, result)...)
 	if !request.SkipAssembly && len(result.Assembly) > 0 {
 		out.AssemblyLineCount, out.AssemblySHA256 = len(result.Assembly), new(listing.Hash(listing.Texts(result.Assembly)))
 	}
-	shown := selection{Result: *result}
-	if shown.remarks, err = s.remarks(ctx, request, result, in.OptimizationPass); err != nil {
-		return out, err
+	shown := selection{Result: *result, sources: sourcesOf(request, result)}
+	if shown.remarks, err = s.remarks(ctx, in, request, shown); err != nil {
+		return nil, attempt{}, err
 	}
 	out.narrow(in, &shown)
 	out.addSections(in, request, shown)
-	return out, nil
+	open := in.Function != "" && !shown.found || in.OptimizationLine > 0 && len(shown.remarks) == 0
+	return out, attempt{[]*backend.Result{result}, open && result.Succeeded(), &out.notices}, nil
 }
 
 func checkSupport(compiler *catalog.Compiler, request backend.Request) error {
@@ -150,12 +167,12 @@ func checkSupport(compiler *catalog.Compiler, request backend.Request) error {
 }
 
 func (out *compileOutput) addSections(in compileInput, request backend.Request, shown selection) {
-	n, w := &out.notices, in.Window
+	n, w, locate := &out.notices, in.Window, locator(request)
 	if in.IncludeDiagnostics {
 		out.Diagnostics = n.diagnostics(shown.Diagnostics, w)
 	}
 	if in.wantsAssembly() {
-		out.Assembly = paged(n, shown.Assembly, w, n.assemblyItem(in))
+		out.Assembly = paged(n, shown.Assembly, w, n.assemblyItem(in, locate))
 		if in.Function == "" && (out.Assembly.Page.TruncatedAfter && w.Offset == 0 || in.FunctionsOffset > 0) {
 			out.Functions = n.index(listing.Parse(shown.Assembly).Index(), in.FunctionsOffset, indexBytes)
 		}
@@ -164,7 +181,7 @@ func (out *compileOutput) addSections(in compileInput, request backend.Request, 
 	if request.Remarks {
 		previous, terse := "", in.Function != "" || in.OptimizationLine > 0
 		out.Optimization = paged(n, shown.remarks, w, func(r notes.Remark) remarkRecord {
-			record := remarkRecord{Type: clip(r.Kind), Pass: clip(r.Pass), Name: clip(r.Name), Function: clip(r.Function), Source: in.locate(r.Source)}
+			record := remarkRecord{Type: clip(r.Kind), Pass: clip(r.Pass), Name: clip(r.Name), Function: clip(r.Function), Source: locate(r.Source)}
 			record.Display, record.TextTruncated = n.clip("optimization_output", r.Text)
 			if terse && r.Function == previous { // A signature can be longer than the remark.
 				record.Function = ""
@@ -177,7 +194,7 @@ func (out *compileOutput) addSections(in compileInput, request backend.Request, 
 	}
 	if request.StackUsage {
 		out.StackUsage = paged(n, shown.StackUsage, w, func(f backend.Frame) stackFrame {
-			return stackFrame{Function: n.clipper("function_name")(f.Function), Bytes: f.Bytes, Qualifier: clip(f.Qualifier), Source: in.locate(f.Source)}
+			return stackFrame{Function: n.clipper("function_name")(f.Function), Bytes: f.Bytes, Qualifier: clip(f.Qualifier), Source: locate(f.Source)}
 		})
 	}
 	if request.IR {
@@ -185,13 +202,13 @@ func (out *compileOutput) addSections(in compileInput, request backend.Request, 
 	}
 }
 
-func (n *notices) assemblyItem(in compileInput) func(backend.Line) any {
+func (n *notices) assemblyItem(in compileInput, locate func(backend.Location) *sourceLocation) func(backend.Line) any {
 	clip := n.clipper("assembly_text")
 	if in.AssemblyFormat == "text" || in.AssemblyFormat == "" && in.Function != "" {
 		return func(line backend.Line) any { return clip(line.Text) }
 	}
 	return func(line backend.Line) any {
-		item := assemblyLine{Source: in.locate(line.Source), Labels: line.Labels}
+		item := assemblyLine{Source: locate(line.Source), Labels: line.Labels}
 		item.Text, item.TextTruncated = n.clip("assembly_text", line.Text)
 		for i, label := range item.Labels {
 			item.Labels[i].Name, item.Labels[i].Target = clip(label.Name), clip(label.Target)

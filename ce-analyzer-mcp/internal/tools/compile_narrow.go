@@ -13,15 +13,22 @@ import (
 type selection struct {
 	backend.Result
 	remarks []notes.Remark
+	sources backend.Sources
+	// found says that the function's name led to some code.
+	found bool
 }
 
 // remarks compiles once more if gcc's reason for not vectorizing a loop is not the real one.
-func (s *service) remarks(ctx context.Context, request backend.Request, result *backend.Result, pass string) ([]notes.Remark, error) {
-	remarks := notes.Remarks(result.Remarks, pass)
-	if !slices.ContainsFunc(remarks, notes.Remark.HidesReason) {
+func (s *service) remarks(ctx context.Context, in compileInput, request backend.Request, shown selection) ([]notes.Remark, error) {
+	remarks := notes.Remarks(shown.Remarks, in.OptimizationPass)
+	loop := listing.LoopExtent(shown.sources[""], in.OptimizationLine)
+	if !slices.ContainsFunc(remarks, func(r notes.Remark) bool {
+		line := in.OptimizationLine
+		return r.HidesReason() && (line == 0 || line == r.Source.MainLine() || line == r.Loop.MainLine() || loop.Holds(r.Loop))
+	}) {
 		return remarks, nil
 	}
-	again := backend.Request{Configuration: request.Configuration, Source: request.Source, Files: request.Files, SkipAssembly: true}
+	again := backend.Request{Configuration: request.Configuration, Source: request.Source, Files: request.Files, Unit: request.Unit, SkipAssembly: true}
 	again.Arguments = slices.Concat(request.Arguments, notes.GCCReasonFlags)
 	internals, err := s.backend.Compile(ctx, again)
 	if err != nil {
@@ -45,22 +52,22 @@ func (out *compileOutput) narrow(in compileInput, shown *selection) {
 		out.warn(warnings...)
 	}
 	if in.narrowsRemarks() {
-		shown.remarks = out.filterRemarks(in, shown.remarks, result.Succeeded())
+		shown.remarks = out.filterRemarks(in, *shown)
 	}
 	if slices.ContainsFunc(shown.remarks, notes.Remark.BlamesCost) {
 		out.warn(warning("cheap_cost_model", "Below -O3 gcc vectorizes only loops that need no remainder loop or run-time check. Try -O3 or -fvect-cost-model=dynamic."))
 	}
 }
 
-func (out *compileOutput) filterRemarks(in compileInput, all []notes.Remark, compiled bool) []notes.Remark {
-	filter := in.remarkFilter()
-	if kept := filter.Apply(all); len(kept) > 0 || !compiled {
+func (out *compileOutput) filterRemarks(in compileInput, shown selection) []notes.Remark {
+	filter, all := in.remarkFilter(), shown.remarks
+	if kept := filter.Apply(all); len(kept) > 0 || !shown.Succeeded() {
 		return kept
 	}
 	// gcc places a loop at the test that leaves it, which need not be on its first line.
-	loop := listing.LoopExtent(in.Source, filter.Line)
+	loop := listing.LoopExtent(shown.sources[""], filter.Line)
 	within := slices.DeleteFunc(notes.Filter{Pass: filter.Pass, Kind: filter.Kind}.Apply(all), func(r notes.Remark) bool {
-		return !loop.Holds(r.Source.MainLine()) && !loop.Holds(r.Loop.MainLine())
+		return !loop.Holds(r.Source) && !loop.Holds(r.Loop)
 	})
 	if len(within) > 0 {
 		out.warn(warning("remarks_from_loop_body", "No remark matches on that line. These are from the loop's lines %d to %d, and may be about an inner loop.", loop.First, loop.Last))
@@ -72,17 +79,23 @@ func (out *compileOutput) filterRemarks(in compileInput, all []notes.Remark, com
 
 func (out *compileOutput) focus(in compileInput, shown *selection) *listing.Focus {
 	code := listing.Parse(shown.Assembly)
-	focus := code.Focus(in.Function, in.Source)
+	focus := code.Focus(in.Function, shown.sources)
 	out.warn(focusWarnings(focus, code)...)
-	shown.Assembly = nil
+	shown.Assembly, shown.found = focus.Inlined(code), focus.Found()
 	switch f := focus.Function; {
 	case f != nil:
 		shown.Assembly = code.Excerpt(f)
 		out.Function = &functionSummary{out.clipper("function_name")(f.Signature), f.FirstLine(), listing.Count(code.Code(f))}
 	case len(focus.Alternatives) > 0:
 		out.Functions = out.index(focus.Alternatives, in.FunctionsOffset, shortIndexBytes)
-	default:
+	case len(focus.Hosts) == 0 || in.Path == "":
 		out.Functions = out.index(code.Index(), in.FunctionsOffset, shortIndexBytes)
+	}
+	if len(focus.Hosts) > 0 {
+		out.InlinedInto = out.index(focus.Hosts, in.FunctionsOffset, shortIndexBytes)
+		for i := range out.InlinedInto.Items {
+			out.InlinedInto.Items[i].Instructions = focus.InstructionsIn(code, focus.Hosts[in.FunctionsOffset+i])
+		}
 	}
 	shown.IR = focus.IR(shown.IR)
 	shown.StackUsage = slices.DeleteFunc(shown.StackUsage, func(frame backend.Frame) bool { return !focus.OwnsFrame(frame) })

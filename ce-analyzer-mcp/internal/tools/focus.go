@@ -56,7 +56,6 @@ func (n *notices) index(functions []*listing.Function, offset, budget int) *wind
 
 // focusWarnings says why a name did not lead to one function, or what else it fits.
 func focusWarnings(focus *listing.Focus, code *listing.Listing) []backend.Warning {
-	const keepIt = "Pass its caller, or keep it by removing static or inline, or with [[gnu::used]]."
 	var w backend.Warning
 	switch {
 	case focus.Function != nil && len(focus.Alternatives) == 0:
@@ -66,24 +65,24 @@ func focusWarnings(focus *listing.Focus, code *listing.Listing) []backend.Warnin
 	case len(focus.Alternatives) > 0:
 		w = warning("function_ambiguous", "The name is ambiguous: it fits %s. Pass one of them as function.", signatures(focus.Alternatives))
 	case len(focus.Hosts) > 0:
-		w = warning("function_inlined", "The function has no code of its own: it was inlined into %s. %s", signatures(focus.Hosts), keepIt)
+		w = warning("function_inlined", "The function has no code of its own: it was inlined into %s, so the answer is about the code there.", signatures(focus.Hosts))
 	case len(focus.Defined) > 0:
-		w = warning("function_inlined", "The source defines that name, but no such function was emitted: it was inlined, is unused, or has another scope or parameters. "+
-			"The listing has %s. %s", signatures(code.Index()), keepIt)
+		w = warning("function_inlined", "The source defines that name, but no instruction comes from its lines: it is unused, was optimized away, only calls other inlined functions, or has another scope or parameters. "+
+			"Pass its caller, or keep it with [[gnu::used]]. The listing has %s.", signatures(code.Index()))
 	default:
-		w = warning("function_not_found", "No function of that name was found; one from a header may have been inlined. The listing has %s.", signatures(code.Index()))
+		w = warning("function_not_found", "No function has that name. One that a library or a macro defines may have been inlined: pass its caller. The listing has %s.", signatures(code.Index()))
 	}
 	return []backend.Warning{w}
 }
 
 func signatures(functions []*listing.Function) string {
-	const most, maxBytes = 6, 200
+	const most = 6
 	if len(functions) == 0 {
 		return "no functions"
 	}
 	var names []string
 	for _, f := range functions[:min(len(functions), most)] {
-		name, _ := sanitize.Truncate(f.Signature, maxBytes)
+		name, _ := sanitize.Truncate(f.Signature, maxSignatureBytes)
 		names = append(names, name)
 	}
 	if more := len(functions) - most; more > 0 {
@@ -98,5 +97,5 @@ func narrowDiagnostics(messages []backend.Message, keep func(backend.Location) b
 	if dropped == 0 {
 		return kept, nil
 	}
-	return kept, []backend.Warning{warning("diagnostics_narrowed", "%d warning(s) about other code were left out. Ask without narrowing to see them.", dropped)}
+	return kept, []backend.Warning{warning("diagnostics_narrowed", "%d warning(s) about other code were left out. Call without function and optimization_line to see them.", dropped)}
 }

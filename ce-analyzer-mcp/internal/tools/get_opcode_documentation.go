@@ -12,7 +12,7 @@ import (
 
 const (
 	maxTooltipBytes = 8 << 10
-	maxHTMLBytes    = 32 << 10
+	maxHTMLBytes    = 20 << 10 // With the tooltip, it fits a default answer.
 )
 
 var opcodeTool = readOnly("get_opcode_documentation", `Look up what an instruction does: {"instruction_set":"amd64","opcode":"vfmadd231ps"}.`)
@@ -53,7 +53,7 @@ func (s *service) opcodeDocumentation(ctx context.Context, in opcodeInput) (out 
 		out.warn(warning("opcode_tooltip_truncated", "The tooltip was cut to 8 KiB. source_url has the whole text."))
 	}
 	if out.HTML, out.HTMLTruncated = cleanHTML(doc.HTML); out.HTMLTruncated {
-		out.warn(warning("opcode_html_truncated", "The HTML was cut to 32 KiB. source_url has the whole text."))
+		out.warn(warning("opcode_html_truncated", "The HTML was cut to 20 KiB. source_url has the whole text."))
 	}
 	return out, nil
 }

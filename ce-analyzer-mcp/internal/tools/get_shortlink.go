@@ -16,8 +16,8 @@ var getShortlinkTool = readOnly("get_shortlink",
 
 type getShortlinkInput struct {
 	ShortlinkID   string `json:"shortlink_id" desc:"The part of the URL after /z/."`
-	SessionOffset int    `json:"session_offset,omitzero" min:"0" desc:"C++ sessions to skip, to go on after a cut."`
-	SourceOffset  int    `json:"source_offset,omitzero" min:"0" desc:"Bytes to skip of the first session's source, to go on after a cut."`
+	SessionOffset int    `json:"session_offset,omitzero" min:"0" desc:"From next in an answer that was cut."`
+	SourceOffset  int    `json:"source_offset,omitzero" min:"0" desc:"From next in an answer that was cut."`
 }
 
 type getShortlinkOutput struct {
@@ -94,6 +94,9 @@ func (s *service) getShortlink(ctx context.Context, in getShortlinkInput) (out g
 		out.start.SourceOffset = runeStart(first.Source, in.SourceOffset)
 		first.Source = first.Source[out.start.SourceOffset:]
 	}
+	for size := encodedSize(&out); size > defaultAnswerBytes && len(out.Sessions) > 0 && out.Shrink(size-defaultAnswerBytes); {
+		size = encodedSize(&out)
+	}
 	return out, nil
 }
 
@@ -143,7 +146,7 @@ func runeStart(text string, offset int) int {
 // Shrink drops whole sessions from the end, and then the end of the only one's source.
 func (out *getShortlinkOutput) Shrink(excessBytes int) bool {
 	out.ResponseTruncated = true
-	out.warn(warning("shortlink_response_truncated", "The answer was cut to 128,000 bytes. Call again with the arguments in next."))
+	out.warn(warning("shortlink_response_truncated", "The answer was cut to keep it small. Call again with the arguments in next."))
 	if last := len(out.Sessions) - 1; last > 0 {
 		out.Sessions, out.Next = out.Sessions[:last], &continuation{SessionOffset: out.start.SessionOffset + last}
 		return true

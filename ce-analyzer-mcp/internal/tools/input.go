@@ -18,10 +18,13 @@ const (
 	maxArgumentBytes = 8 << 10
 	defaultLimit     = 200
 	maxProblems      = 5
+	defaultCompiler  = "gcc-latest"
 )
 
 type sourceBundle struct {
 	Source string        `json:"source" minLength:"1" desc:"The C++ text itself, not a path. Up to 128 KiB."`
+	Path   string        `json:"path,omitempty" maxLength:"4096" desc:"A source or header in the project, in place of source. Absolute, or relative to the project's root."`
+	Unit   string        `json:"unit,omitempty" maxLength:"4096" desc:"If path is a header, the source (or its .o) to compile it through. Default: one that includes it."`
 	Files  []virtualFile `json:"files,omitempty" maxItems:"32" desc:"Headers that source includes. They are not compiled on their own."`
 }
 
@@ -68,13 +71,16 @@ func (f *filters) orDefault() backend.Filters {
 }
 
 type windowed struct {
-	Window outputWindow `json:"window,omitzero" desc:"The lines to return of each section. Go on from a section's page.next_offset."`
+	Window outputWindow `json:"window,omitzero" desc:"Which lines of each section to return. For the next page, set offset to its page.next_offset."`
 }
 
 type outputWindow struct {
 	Offset int `json:"offset,omitzero" default:"0" min:"0"`
 	Limit  int `json:"limit,omitzero" default:"200" min:"1" max:"1000"`
 }
+
+// large reports that the caller asked for more than a default answer.
+func (w outputWindow) large() bool { return w.Limit > defaultLimit }
 
 type searchInput struct {
 	Query  string `json:"query,omitempty" maxLength:"200" desc:"Words that must all match. Empty lists everything."`
@@ -83,7 +89,13 @@ type searchInput struct {
 }
 
 // checker collects what a schema cannot express. It names places and rules, never values.
-type checker struct{ problems []string }
+type checker struct {
+	problems []string
+	// inProject says that the schema has left source and compiler optional.
+	inProject bool
+}
+
+func (s *service) checker() checker { return checker{inProject: s.project != nil} }
 
 func (c *checker) require(ok bool, place, rule string) {
 	if !ok && len(c.problems) < maxProblems {
@@ -121,6 +133,11 @@ func (c *checker) source(place, source string, files []virtualFile) {
 }
 
 func (c *checker) bundle(b sourceBundle) {
+	c.require((b.Source == "") != (b.Path == ""), "source or path", "is required, but not both")
+	c.require(b.Path == "" || len(b.Files) == 0, "files", "goes with source, since path finds its own headers")
+	c.require(b.Path != "" || b.Unit == "", "unit", "needs path")
+	c.printable("path", b.Path)
+	c.printable("unit", b.Unit)
 	c.source("source", b.Source, b.Files)
 	taken := []string{backend.MainFile}
 	for i, file := range b.Files {
@@ -151,7 +168,9 @@ func (c *checker) tokens(place string, tokens []string) {
 
 // choice checks a configuration whose fields' places start with prefix.
 func (c *checker) choice(prefix string, chosen choice) {
-	c.selector(prefix+"compiler", chosen.compiler)
+	if chosen.compiler != "" || !c.inProject {
+		c.selector(prefix+"compiler", chosen.compiler)
+	}
 	c.tokens(prefix+"compiler_arguments", chosen.CompilerArguments)
 	c.require(len(backend.JoinArguments(chosen.CompilerArguments)) <= maxArgumentBytes, prefix+"compiler_arguments", "must be at most 8 KiB once quoted and joined")
 	for i, library := range chosen.Libraries {

@@ -61,7 +61,7 @@ func explain(t target, request backend.Request, result *backend.Result) []backen
 	}
 	switch {
 	case result.TimedOut:
-		add("compile_timed_out", "The compiler was stopped at the backend's time limit. Send less code, or look for endless constant evaluation or template recursion.")
+		add("compile_timed_out", "The compiler was stopped at the backend's time limit. Send less code, or look for endless constant evaluation or template recursion. For the local backend, the user can raise CE_LOCAL_TIMEOUT_SECONDS.")
 	case !result.Succeeded():
 		if urlInclude().MatchString(request.Source) || slices.ContainsFunc(request.Files, func(f backend.File) bool { return urlInclude().MatchString(f.Content) }) {
 			add("url_include_unsupported", "Only Compiler Explorer's web page fetches an #include of a URL. Send the header's text in files, and include it by that path.")
@@ -72,14 +72,29 @@ func explain(t target, request backend.Request, result *backend.Result) []backen
 	case request.SkipAssembly:
 	case result.NoAssembly != "":
 		add("assembly_unavailable", "There is no listing: %s. Drop flags such as -fsyntax-only; for a listing that is too large, compile less code or set filters.library_code.", result.NoAssembly)
-	case !listing.HasCode(result.Assembly):
-		add("no_code_emitted", "%s", noCodeReason)
+	case defersCode(request, result), !listing.HasCode(result.Assembly):
+		add("no_code_emitted", "%s", noCodeReason(request, result))
 	}
 	return warnings
 }
 
-const noCodeReason = "The source compiled but emitted no code: inline, static and constexpr functions and templates yield none until something uses them, " +
-	"nor does gcc with -flto. Remove inline or static, instantiate the template, or call it from an ordinary function."
+// defersCode reports a compilation that left code generation to the linker.
+func defersCode(request backend.Request, result *backend.Result) bool {
+	for _, argument := range slices.Backward(request.Arguments) {
+		if name, _, _ := strings.Cut(argument, "="); name == "-flto" || name == "-fno-lto" {
+			return name == "-flto" && (listing.IsIR(result.Assembly) || !listing.HasCode(result.Assembly))
+		}
+	}
+	return false
+}
+
+func noCodeReason(request backend.Request, result *backend.Result) string {
+	if defersCode(request, result) {
+		return "With -flto the listing holds no machine code, since that is generated when linking. Add -fno-lto to see this file's code."
+	}
+	return "The source compiled but emitted no code: inline, static and constexpr functions and templates have none until something uses them. " +
+		"Remove inline or static, instantiate the template, or call it from an ordinary function."
+}
 
 type diagnosticLine struct {
 	Stream        string       `json:"stream"`
@@ -115,14 +130,27 @@ type sourceLocation struct {
 	MainSource *bool  `json:"main_source,omitempty"`
 }
 
-// locate names the main source only beside virtual files, as Compiler Explorer does.
-func (b sourceBundle) locate(at backend.Location) *sourceLocation {
-	if at.Line == 0 {
-		return nil
+// locator names the main source only beside other files, as Compiler Explorer does.
+func locator(request backend.Request) func(backend.Location) *sourceLocation {
+	naming := namingOf(request)
+	return func(at backend.Location) *sourceLocation {
+		if at.Line == 0 {
+			return nil
+		}
+		location := &sourceLocation{File: at.File, Line: at.Line, Column: at.Column}
+		if request.Unit != nil {
+			location.File = naming.Name(at)
+		} else if len(request.Files) > 0 {
+			location.File, location.MainSource = naming.Name(at), new(at.File == "")
+		}
+		return location
 	}
-	location := &sourceLocation{File: at.File, Line: at.Line, Column: at.Column}
-	if len(b.Files) > 0 {
-		location.File, location.MainSource = at.Path(), new(at.File == "")
+}
+
+// namingOf can only name locations, not make them.
+func namingOf(request backend.Request) backend.Naming {
+	if request.Unit != nil {
+		return backend.Naming{Main: request.Unit.PathName}
 	}
-	return location
+	return backend.Pasted
 }

@@ -1,0 +1,3 @@
+cmake_minimum_required(VERSION 3.16)
+project(filters CXX)
+add_library(filters filters.cpp)
