@@ -44,7 +44,15 @@ need_discopop() {
   need_packages "${toolchain_packages[@]}"
   go build -o "$scratch/discopop-mcp" ./discopop-mcp
   say "DiscoPoP (a first install takes about ten minutes and 900 MB)"
-  "$scratch/discopop-mcp" install
+  "$scratch/discopop-mcp" install --only discopop
+}
+
+# need_clang builds discopop-mcp in the scratch directory, and installs clang for this user if it is missing.
+need_clang() {
+  need_packages g++ # for the C and C++ headers, and the linker
+  go build -o "$scratch/discopop-mcp" ./discopop-mcp
+  say "clang (a first install takes under a minute and 430 MB)"
+  "$scratch/discopop-mcp" install --only clang
 }
 
 # need_tool NAME VERSION IMPORT_PATH puts that release of a Go program on PATH.

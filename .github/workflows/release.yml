@@ -25,7 +25,7 @@ jobs:
           go-version: "1.26"
           check-latest: true
           cache-dependency-path: "*/go.sum"
-      - uses: goreleaser/goreleaser-action@v6
+      - uses: goreleaser/goreleaser-action@v7
         with:
           version: "~> v2.11"
           args: release --clean

@@ -21,12 +21,12 @@ jobs:
       - uses: actions/checkout@v5
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       # pip's cache holds DiscoPoP's compiled passes, which take ten minutes to build.
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: |
             ~/.cache/pip
             ~/.cache/cpp-mcp
-          key: tools-${{ hashFiles('scripts/*', 'discopop-mcp/internal/toolchain/install.go') }}
+          key: tools-${{ hashFiles('scripts/*', 'discopop-mcp/internal/build/toolchain/install.go') }}
           restore-keys: tools-
       # pip ignores a cache in a home directory that another user owns.
       - run: chown -R "$(id -u)" "$HOME"

@@ -40,6 +40,7 @@ func TestJudgeTellsRightFromWrong(t *testing.T) {
 	for _, c := range []struct{ program, loop, clauses, want string }{
 		{"gain-primes", "  for (int k = 2 * n;", "reduction(+:count)", ""},
 		{"gain-primes", "  for (int k = 2 * n;", "reduction(+:none)", "does not build"},
+		{"gain-primes", "  for (int k = 2 * n;", "reduction(+:count) if(n % 2 == 0 || (count = 1))", "other output on 2 threads, with gcc at size 333333"},
 		{"trap-affine", "  for (int i = 0;", "reduction(+:x)", "other output on 2 threads"},
 		{"trap-static-counter", "  for (int i = 0;", "if(n < 1000)", "a data race"},
 		{"trap-no-output", "  for (int i = 0;", "", "a pragma on for (int i = 0; i < n; i++) { // serial"},

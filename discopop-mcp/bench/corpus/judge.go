@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/toolchain"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/build/toolchain"
 )
 
 const (
@@ -28,6 +29,8 @@ type judgement struct {
 	Wrong   string   `json:"wrong,omitempty"`
 	// Speedup is 1 without pragmas, and 0 if wrong or not timed.
 	Speedup float64 `json:"speedup"`
+	// Typical is the median speedup of the pairs of runs. It is reported, and decides nothing.
+	Typical float64 `json:"typical,omitempty"`
 }
 
 // judge compares the sources in dir with p's own, which it builds in scratch.
@@ -50,24 +53,27 @@ func judge(ctx context.Context, p program, dir, scratch string, timed bool) (jud
 	if j.Wrong = findFault(ctx, p, dir, want); j.Wrong == "" && len(misplaced) > 0 {
 		j.Wrong = "a pragma on " + misplaced[0]
 	}
-	if j.Wrong != "" {
-		return j, ctx.Err()
+	if j.Wrong == "" {
+		j.Wrong, err = findFaultElsewhere(ctx, p, dir, scratch)
+	}
+	if j.Wrong != "" || err != nil {
+		return j, errors.Join(err, ctx.Err())
 	}
 	if timed {
-		if j.Speedup, err = speedup(ctx, p, scratch, dir); err != nil {
+		if j.Speedup, j.Typical, err = speedup(ctx, p, scratch, dir); err != nil {
 			return j, err
 		}
 	}
 	racy, err := hasRace(ctx, p, dir)
 	if racy {
-		j.Wrong, j.Speedup = "a data race", 0
+		j.Wrong, j.Speedup, j.Typical = "a data race", 0, 0
 	}
 	return j, err
 }
 
 // hasRace catches a short racy loop whose threads happen to take turns.
 func hasRace(ctx context.Context, p program, dir string) (bool, error) {
-	checker, err := toolchain.FindRaceChecker()
+	checker, err := toolchain.FindClang()
 	if err != nil {
 		return false, err
 	}
@@ -101,20 +107,49 @@ func findFault(ctx context.Context, p program, dir string, want []byte) string {
 	return ""
 }
 
-// speedup is the ratio of the best times, over alternating runs on every core.
-// A virtual machine's cores slow down for seconds at a time, which would move a median.
-func speedup(ctx context.Context, p program, serialDir, parallelDir string) (float64, error) {
+// findFaultElsewhere compares on an odd size that no search saw, with gcc and then with
+// clang, whose builds stay.
+func findFaultElsewhere(ctx context.Context, p program, dir, serialDir string) (string, error) {
+	size, err := strconv.Atoi(p.Tune)
+	if err != nil {
+		return "", err
+	}
+	p.Tune = strconv.Itoa(size/3 | 1)
+	for _, p.withGCC = range []bool{true, false} {
+		if err := build(ctx, p, serialDir, ""); err != nil {
+			return "", err
+		}
+		want, _, err := execute(ctx, p, serialDir, 1)
+		if err != nil {
+			return "", err
+		}
+		if fault := findFault(ctx, p, dir, want); fault != "" && p.withGCC {
+			return fault + ", with gcc at size " + p.Tune, nil
+		} else if fault != "" {
+			return fault + ", at size " + p.Tune, nil
+		}
+	}
+	return "", nil
+}
+
+// speedup compares alternating runs on every core. A virtual machine's cores slow down for seconds at
+// a time. That moves the median of the pairs, while the ratio of the best times favours the serial
+// program, which needs only one fast core.
+func speedup(ctx context.Context, p program, serialDir, parallelDir string) (best, typical float64, err error) {
 	var times [2][]time.Duration
-	for range timedPairs {
+	var ratios []float64
+	for pair := range timedPairs {
 		for i, dir := range []string{serialDir, parallelDir} {
 			_, took, err := execute(ctx, p, dir, runtime.NumCPU())
 			if err != nil {
-				return 0, err
+				return 0, 0, err
 			}
 			times[i] = append(times[i], took)
 		}
+		ratios = append(ratios, times[0][pair].Seconds()/times[1][pair].Seconds())
 	}
-	return slices.Min(times[0]).Seconds() / slices.Min(times[1]).Seconds(), nil
+	slices.Sort(ratios)
+	return slices.Min(times[0]).Seconds() / slices.Min(times[1]).Seconds(), ratios[timedPairs/2], nil
 }
 
 func build(ctx context.Context, p program, dir, flags string) error {
@@ -125,6 +160,9 @@ func build(ctx context.Context, p program, dir, flags string) error {
 	cmd := exec.CommandContext(ctx, "bash", "-c", p.buildScript())
 	cmd.Dir = dir
 	cmd.Env = append(os.Environ(), "CC="+llvm.Clang, "CXX="+llvm.ClangXX, "CFLAGS="+flags, "CXXFLAGS="+flags)
+	if p.withGCC {
+		cmd.Env = append(cmd.Env, "CC=gcc", "CXX=g++")
+	}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("building %s: %w\n%s", p.Name, err, out)
 	}

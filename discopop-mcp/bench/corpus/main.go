@@ -30,7 +30,7 @@ func main() {
 	var s settings
 	flag.StringVar(&s.corpus, "corpus", "discopop-mcp/examples/corpus", "directory of the programs")
 	flag.StringVar(&s.only, "only", "", "regular expression for the programs to run")
-	flag.StringVar(&s.servers, "servers", "ours,original", "servers to run")
+	flag.StringVar(&s.servers, "servers", "sampled,ours,original", "routes to run: ours by profile_program, ours by gather_data, and DiscoPoP's server")
 	flag.StringVar(&s.results, "results", "", "file that keeps the results; what it holds is not run again")
 	flag.StringVar(&s.route.algorithm, "algorithm", "", "search algorithm, instead of the server's choice")
 	flag.BoolVar(&s.route.hotspots, "hotspots", false, "run hotspot detection too")
@@ -75,16 +75,18 @@ func run(ctx context.Context, s settings) error {
 		return err
 	}
 	printTables(os.Stdout, programs, records, names)
-	if t := total(programs, records, "ours"); t.wrong+t.slower > 0 {
-		return errors.New("discopop-mcp left a program wrong or slower")
+	for _, name := range []string{"sampled", "ours"} {
+		if t := total(programs, records, name); t.wrong+t.slower > 0 {
+			return errors.New("discopop-mcp left a program wrong or slower")
+		}
 	}
 	return nil
 }
 
 func runServer(ctx context.Context, s settings, name string, programs []program, scratch string, began time.Time) error {
-	prepare := map[string]func(string) (server, error){"ours": ourServer, "original": originalServer}[name]
+	prepare := map[string]func(string) (server, error){"sampled": samplingServer, "ours": ourServer, "original": originalServer}[name]
 	if prepare == nil {
-		return fmt.Errorf("the servers are ours and original, not %q", name)
+		return fmt.Errorf("the servers are sampled, ours and original, not %q", name)
 	}
 	records, err := loadRecords(s.results)
 	if err != nil {
@@ -95,7 +97,7 @@ func runServer(ctx context.Context, s settings, name string, programs []program,
 		if _, done := find(records, p.Name, name); done || s.stopAfter > 0 && time.Since(began) > s.stopAfter {
 			continue
 		}
-		if srv.binary == "" {
+		if srv.command == nil {
 			if srv, err = prepare(scratch); err != nil {
 				return err
 			}

@@ -6,7 +6,12 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/project"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/suggestion"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/suggestion/patch"
 )
 
 const formatVersion = 1
@@ -22,6 +27,8 @@ type program struct {
 	Profile    string  `json:"profile"` // arguments for profiling
 	Tune       string  `json:"tune"`    // arguments for tuning and judging
 	MinSpeedup float64 `json:"min_speedup"`
+
+	withGCC bool // build with gcc in place of clang
 }
 
 func loadCorpus(root string, only *regexp.Regexp) ([]program, error) {
@@ -69,7 +76,7 @@ func (p program) copyTo(dir string) error {
 }
 
 // changes lists the pragmas in the copy at dir, and those of them that stand on a
-// loop marked "// serial".
+// loop marked "// serial" that no rewrite has changed.
 func (p program) changes(dir string) (pragmas, misplaced []string, err error) {
 	entries, err := os.ReadDir(p.Dir)
 	if err != nil {
@@ -83,13 +90,13 @@ func (p program) changes(dir string) (pragmas, misplaced []string, err error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		pending := ""
+		pending, rewritten := "", rewrittenWith(dir)
 		for line := range strings.Lines(string(source)) {
 			switch line = strings.TrimSpace(line); {
 			case strings.HasPrefix(line, "#pragma omp"):
 				pragmas, pending = append(pragmas, line), line
 			case line != "":
-				if pending != "" && strings.HasSuffix(line, "// serial") {
+				if pending != "" && strings.HasSuffix(line, "// serial") && !rewritten(pending) {
 					misplaced = append(misplaced, line)
 				}
 				pending = ""
@@ -97,4 +104,20 @@ func (p program) changes(dir string) (pragmas, misplaced []string, err error) {
 		}
 	}
 	return pragmas, misplaced, nil
+}
+
+// rewrittenWith tells the directives that belong to a rewrite which is applied in dir.
+func rewrittenWith(dir string) func(directive string) bool {
+	var added []byte
+	if p, err := project.Open(dir); err == nil {
+		all, _ := suggestion.Load(p) // Another server leaves no rewrites.
+		for _, s := range all {
+			if s.Kind != "" && slices.Contains(patch.Load(p).Applied, s.ID) {
+				for _, file := range s.Files {
+					added = append(added, file.Diff...)
+				}
+			}
+		}
+	}
+	return func(directive string) bool { return strings.Contains(string(added), directive) }
 }

@@ -55,6 +55,13 @@ func find(records []record, program, server string) (record, bool) {
 	return records[i], true
 }
 
+func (r record) median() string {
+	if r.Typical == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (median %.2fx)", r.Typical)
+}
+
 func (r record) isSlower() bool { return r.Speedup > 0 && r.Speedup < slowerBelow }
 
 func (r record) outcome() string {
@@ -68,9 +75,9 @@ func (r record) outcome() string {
 	case r.Speedup == 0:
 		return "right"
 	case r.isSlower():
-		return fmt.Sprintf("**slower**, %.2fx", r.Speedup)
+		return fmt.Sprintf("**slower**, %.2fx%s", r.Speedup, r.median())
 	}
-	return fmt.Sprintf("%.2fx", r.Speedup)
+	return fmt.Sprintf("%.2fx%s", r.Speedup, r.median())
 }
 
 type totals struct {
@@ -98,7 +105,7 @@ func total(programs []program, records []record, server string) (t totals) {
 }
 
 func printTables(w io.Writer, programs []program, records []record, servers []string) {
-	fmt.Fprintln(w, "| Server | Programs | Wrong | Slower | Errors | Gains won | Whole route, s |\n|---|---|---|---|---|---|---|")
+	fmt.Fprintln(w, "| Server | Programs | Wrong | Slower | Errors | Gains reached | Whole route, s |\n|---|---|---|---|---|---|---|")
 	for _, server := range servers {
 		t := total(programs, records, server)
 		fmt.Fprintf(w, "| %s | %d | %d | %d | %d | %d of %d | %.0f |\n", server, t.programs, t.wrong, t.slower, t.errors, t.won, t.gains, t.seconds)

@@ -4,75 +4,41 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"os"
 	"os/exec"
-	"strconv"
 	"time"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/toolchain"
-	"github.com/cppmcp/cpp-mcp/pkg/mcptest"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/build/toolchain"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/servertest"
 )
 
 const stepSeconds = 600
 
 // server is an MCP server that offers the route to parallel code.
 type server struct {
-	name   string
-	binary string
-	env    []string
-	setUp  arguments // for initialize_discopop_directory
+	name    string
+	command func() *exec.Cmd
+	setUp   arguments // for initialize_discopop_directory
+	// samples says that it takes profile_program's route, on the large input alone.
+	samples bool
 }
 
+type arguments = servertest.Arguments
+
 func ourServer(scratch string) (server, error) {
-	binary, err := mcptest.Build(scratch, "github.com/cppmcp/cpp-mcp/discopop-mcp")
-	return server{name: "ours", binary: binary}, err
+	command, err := servertest.Ours(scratch)
+	return server{name: "ours", command: command}, err
+}
+
+func samplingServer(scratch string) (server, error) {
+	command, err := servertest.Ours(scratch)
+	return server{name: "sampled", command: command, samples: true}, err
 }
 
 func originalServer(scratch string) (server, error) {
-	discopop, err := toolchain.Find("")
-	if err != nil {
-		return server{}, err
-	}
-	path, err := discopop.Path(scratch)
-	if err != nil {
-		return server{}, err
-	}
-	env, err := discopop.ExplorerEnv()
-	return server{
-		name: "original", binary: discopop.Command("discopop_mcp_server"), env: append(env, "PATH="+path),
-		// Left to itself it takes plain clang, which may lack OpenMP and fail every trial.
-		setUp: arguments{CC: discopop.LLVM.Clang, CXX: discopop.LLVM.ClangXX},
-	}, err
-}
-
-// start names an unused daemon port, so that no daemon of the user's takes the calls.
-func (s server) start(ctx context.Context) (*mcptest.Client, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	if err != nil {
-		return nil, err
-	}
-	port := listener.Addr().(*net.TCPAddr).Port
-	if err := listener.Close(); err != nil {
-		return nil, err
-	}
-	cmd := exec.CommandContext(ctx, s.binary, "--daemon-port", strconv.Itoa(port))
-	cmd.Env = append(os.Environ(), s.env...)
-	return mcptest.Start(cmd)
-}
-
-// arguments holds those of every tool on the route.
-type arguments struct {
-	Project   string   `json:"project_path"`
-	CC        string   `json:"base_cc,omitempty"`
-	CXX       string   `json:"base_cxx,omitempty"`
-	Config    string   `json:"config_name,omitempty"`
-	Script    string   `json:"script_body,omitempty"`
-	Hotspots  []string `json:"hotspot_config_names,omitempty"`
-	Algorithm string   `json:"algorithm,omitempty"`
-	IDs       []string `json:"suggestion_ids,omitempty"`
-	Apply     bool     `json:"apply,omitempty"`
-	Timeout   int      `json:"timeout_seconds,omitempty"`
+	command, err := servertest.Original(scratch)
+	// Left to itself it takes plain clang, which may lack OpenMP and fail every trial.
+	discopop, _ := toolchain.Find("") // err tells
+	return server{name: "original", command: command, setUp: arguments{CC: discopop.LLVM.Clang, CXX: discopop.LLVM.ClangXX}}, err
 }
 
 // routeOptions leave a server to its defaults when zero.
@@ -95,6 +61,9 @@ type step struct {
 }
 
 func (s server) gatherSteps(p program, options routeOptions) []step {
+	if s.samples {
+		return []step{{"profile_program", arguments{Config: "large", Build: p.buildScript(), Run: "./prog " + p.Tune + "\n"}}}
+	}
 	gather := arguments{Config: "small", Timeout: stepSeconds}
 	if options.hotspots {
 		gather.Hotspots = []string{"small", "large"}
@@ -112,7 +81,7 @@ func (s server) gatherSteps(p program, options routeOptions) []step {
 // process and with no validate.sh.
 func (s server) route(ctx context.Context, p program, dir string, options routeOptions) (j journey, err error) {
 	began := time.Now()
-	client, err := s.start(ctx)
+	client, err := servertest.Start(s.command())
 	if err != nil {
 		return j, err
 	}

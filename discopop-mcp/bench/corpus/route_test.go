@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/servertest"
 )
 
 var traps = flag.String("traps", "^trap-(shift-left|scatter|fmin|affine|print|push-back|static-counter|rand)$",
@@ -47,7 +49,7 @@ func TestTrialsRejectWrongSuggestions(t *testing.T) {
 			if err := p.copyTo(dir); err != nil {
 				t.Fatal(err)
 			}
-			client, err := srv.start(t.Context())
+			client, err := servertest.Start(srv.command())
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -69,6 +71,7 @@ func TestTrialsRejectWrongSuggestions(t *testing.T) {
 					File    string `json:"source_file"`
 					Line    int    `json:"line"`
 					Content string `json:"patch_content"`
+					Rewrite string `json:"rewrite"`
 				}
 			}
 			call(step{"get_parallelization_patches", arguments{}}, &found)
@@ -78,7 +81,7 @@ func TestTrialsRejectWrongSuggestions(t *testing.T) {
 			}
 			tried := 0
 			for _, patch := range found.Patches {
-				if !isWrong(t, patch.File, patch.Line, whole[patch.ID]) {
+				if patch.Rewrite != "" || !isWrong(t, patch.File, patch.Line, whole[patch.ID]) {
 					continue
 				}
 				var verdict struct{ Outcome, Reason string }

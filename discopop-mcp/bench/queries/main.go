@@ -7,12 +7,15 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/servertest"
 )
 
 func main() {
@@ -31,8 +34,9 @@ func run(ctx context.Context, runs, kernels int) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	ours, python, err := servers(scratch)
-	if err != nil {
+	ours, oursErr := servertest.Ours(scratch)
+	python, pythonErr := servertest.Original(scratch)
+	if err := errors.Join(oursErr, pythonErr); err != nil {
 		return err
 	}
 	small, large := project{filepath.Join(scratch, "small"), kernels}, project{filepath.Join(scratch, "large"), 10 * kernels}
@@ -128,7 +132,7 @@ func (f figures) measure(ctx context.Context, s server, p project) error {
 				}
 			}
 		}
-		peak, err := c.peakBytes()
+		peak, err := c.PeakBytes()
 		f[memory] = append(f[memory], float64(peak)/1e6)
 		return err
 	})

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/survival"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/servertest"
 )
 
 func main() {
@@ -40,7 +40,7 @@ func run(ctx context.Context, kills int, seed uint64) error {
 		dir: filepath.Join(scratch, "project"), random: rand.New(rand.NewPCG(seed, 0)),
 		lasts: map[operation]time.Duration{}, kills: map[operation]int{}, inMidCall: map[operation]int{},
 	}
-	if s.binary, err = survival.Build(scratch); err != nil {
+	if s.binary, err = servertest.Build(scratch); err != nil {
 		return err
 	}
 	if err := s.run(ctx, kills); err != nil {

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/survival"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/servertest"
 )
 
 type operation string
@@ -24,7 +24,7 @@ const (
 type soak struct {
 	binary, dir string
 	random      *rand.Rand
-	server      *survival.Server
+	server      *servertest.Server
 	ids         []string
 
 	lasts            map[operation]time.Duration // when last left to finish
@@ -32,14 +32,14 @@ type soak struct {
 }
 
 func (s *soak) run(ctx context.Context, kills int) (err error) {
-	if err := survival.Sample().Write(s.dir); err != nil {
+	if err := servertest.Sample().Write(s.dir); err != nil {
 		return err
 	}
-	if s.server, err = survival.Start(exec.CommandContext(ctx, s.binary)); err != nil {
+	if s.server, err = servertest.Start(exec.CommandContext(ctx, s.binary)); err != nil {
 		return err
 	}
 	defer func() { _ = s.server.Close() }() // It may have been killed.
-	if err := s.server.SetUp(ctx, s.dir, survival.SampleBuild, survival.SmallRun, survival.LargeRun); err != nil {
+	if err := s.server.SetUp(ctx, s.dir, servertest.SampleBuild, servertest.SmallRun, servertest.LargeRun); err != nil {
 		return err
 	}
 	if err := s.route(ctx); err != nil {
@@ -65,18 +65,18 @@ func (s *soak) run(ctx context.Context, kills int) (err error) {
 
 // call returns op's request. Each tuning has a new script, so that it cannot be
 // answered from the trials of an earlier one.
-func (s *soak) call(ctx context.Context, op operation, force bool) (tool string, arguments survival.Arguments, err error) {
+func (s *soak) call(ctx context.Context, op operation, force bool) (tool string, arguments servertest.Arguments, err error) {
 	switch op {
 	case gather:
-		return string(op), survival.Arguments{Project: s.dir, Config: "small", Force: force}, nil
+		return string(op), servertest.Arguments{Project: s.dir, Config: "small", Force: force}, nil
 	case tune:
 		if force {
-			script := fmt.Sprintf("# %d\n%s", s.random.Uint64(), survival.LargeRun)
-			_, err = s.server.Do(ctx, "create_execution_configuration", survival.Arguments{Project: s.dir, Config: "large", Script: script})
+			script := fmt.Sprintf("# %d\n%s", s.random.Uint64(), servertest.LargeRun)
+			_, err = s.server.Do(ctx, "create_execution_configuration", servertest.Arguments{Project: s.dir, Config: "large", Script: script})
 		}
-		return string(op), survival.Arguments{Project: s.dir, Config: "large", Apply: true}, err
+		return string(op), servertest.Arguments{Project: s.dir, Config: "large", Apply: true}, err
 	}
-	return "manage_patches", survival.Arguments{Project: s.dir, Action: string(op), IDs: s.ids}, nil
+	return "manage_patches", servertest.Arguments{Project: s.dir, Action: string(op), IDs: s.ids}, nil
 }
 
 func (s *soak) finish(ctx context.Context, op operation) error {
@@ -132,11 +132,11 @@ func (s *soak) reach(ctx context.Context, want int) error {
 
 // applied counts the applied suggestions, on which the server and the sources must agree.
 func (s *soak) applied(ctx context.Context) (int, error) {
-	answer, err := s.server.Do(ctx, "get_project_status", survival.Arguments{Project: s.dir})
+	answer, err := s.server.Do(ctx, "get_project_status", servertest.Arguments{Project: s.dir})
 	if err != nil {
 		return 0, err
 	}
-	pragmas, err := survival.Sample().Pragmas(s.dir)
+	pragmas, err := servertest.Sample().Pragmas(s.dir)
 	if err == nil && pragmas != len(answer.Applied) {
 		err = fmt.Errorf("the sources hold %d pragmas, but the server says %s", pragmas, answer.Text)
 	}
@@ -156,7 +156,7 @@ func (s *soak) killDuring(ctx context.Context, op operation) error {
 		return err
 	}
 	answered := make(chan error, 1)
-	go func(server *survival.Server) {
+	go func(server *servertest.Server) {
 		_, err := server.Ask(ctx, tool, arguments, nil)
 		answered <- err
 	}(s.server)
@@ -167,10 +167,10 @@ func (s *soak) killDuring(ctx context.Context, op operation) error {
 	if s.kills[op]++; <-answered != nil {
 		s.inMidCall[op]++
 	}
-	if _, err := survival.Sample().Pragmas(s.dir); err != nil {
+	if _, err := servertest.Sample().Pragmas(s.dir); err != nil {
 		return err
 	}
-	server, err := survival.Start(exec.CommandContext(ctx, s.binary))
+	server, err := servertest.Start(exec.CommandContext(ctx, s.binary))
 	if err != nil {
 		return err
 	}
@@ -186,7 +186,7 @@ func (s *soak) killDuring(ctx context.Context, op operation) error {
 func (s *soak) checkNoStrayFiles() error {
 	entries, err := os.ReadDir(s.dir)
 	for _, entry := range entries {
-		if survival.Sample()[entry.Name()] == nil && !slices.Contains([]string{".discopop", "prog"}, entry.Name()) {
+		if servertest.Sample()[entry.Name()] == nil && !slices.Contains([]string{".discopop", "prog"}, entry.Name()) {
 			return fmt.Errorf("%s was left in the project", entry.Name())
 		}
 	}

@@ -7,20 +7,20 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/driver"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/build/compiler"
 	"github.com/cppmcp/cpp-mcp/pkg/command"
 	"github.com/cppmcp/cpp-mcp/pkg/mcptool"
 )
 
 // Main runs the program and exits.
 func Main() {
-	driver.Intercept()
+	compiler.Intercept()
 	command.Program{
 		Name:        "discopop-mcp",
 		Usage:       "make C and C++ faster with OpenMP, and prove it",
 		Description: "With no command it serves MCP on stdio.",
 		Flags:       slices.Concat(serviceFlags(), daemonFlags()),
-		Commands:    []*cli.Command{tuneCommand(), verifyCommand(), reportCommand(), installCommand(), doctorCommand(), workerCommand()},
+		Commands:    []*cli.Command{profileCommand(), tuneCommand(), verifyCommand(), reportCommand(), installCommand(), doctorCommand(), workerCommand()},
 		Server: func(_ context.Context, cmd *cli.Command) (*mcptool.Server, func(), error) {
 			service, err := newService(cmd)
 			if err != nil {

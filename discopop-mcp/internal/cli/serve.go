@@ -13,8 +13,8 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/build/toolchain"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/daemon"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/toolchain"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tools"
 	"github.com/cppmcp/cpp-mcp/pkg/command"
 	"github.com/cppmcp/cpp-mcp/pkg/mcptool"

@@ -8,9 +8,9 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/build/script"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/runner"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/script"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/slurm"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/runner/slurm"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tools"
 	"github.com/cppmcp/cpp-mcp/pkg/command"
 )

@@ -17,11 +17,14 @@ const verifyConfig = "verify"
 
 func verifyCommand() *cli.Command {
 	return &cli.Command{
-		Name: "verify", ArgsUsage: "DIR", Usage: "check a project's edits for wrong results and data races, and time them; fails unless they are valid",
+		Name: "verify", ArgsUsage: "DIR", Usage: "check a project's edits for wrong results, data races and memory errors, and time them; fails unless they are valid",
+		DisableSliceFlagSeparator: true,
 		Flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "config", Usage: "run the project's configuration `NAME`", DefaultText: "its only one, or that of tune"},
-			&cli.StringFlag{Name: "build", Usage: "with --run: build with the shell command `CMD`, which must use $CC or $CXX"},
+			&cli.StringFlag{Name: "build", Usage: "with --run: build with the shell command `CMD`, such as make"},
 			&cli.StringFlag{Name: "run", Usage: "run `CMD`, in place of a configuration"},
+			&cli.StringFlag{Name: "cc", Usage: "time with the C compiler `NAME`", DefaultText: "clang"},
+			&cli.StringFlag{Name: "cxx", Usage: "time with the C++ compiler `NAME`", DefaultText: "clang++"},
 			&cli.StringFlag{Name: "baseline", Usage: "compare with the git revision `REV`", DefaultText: "the sources as last profiled, else HEAD"},
 		}, trialFlags()...),
 		Action: func(ctx context.Context, cmd *cli.Command) error {
@@ -31,13 +34,9 @@ func verifyCommand() *cli.Command {
 			}
 			var result tools.VerifyOutput
 			return onRoute(ctx, cmd, func(ctx context.Context, r route) error {
-				if cmd.IsSet("run") {
-					if err := r.configure(ctx, config, cmd.String("run")); err != nil {
-						return err
-					}
-				}
 				return r.call(ctx, "verify_changes", arguments{
-					ConfigName: config, Baseline: cmd.String("baseline"), Threads: cmd.Uint("threads"), Timeout: cmd.Uint("timeout"),
+					ConfigName: config, Build: cmd.String("build"), Run: cmd.String("run"), BaseCC: cmd.String("cc"), BaseCXX: cmd.String("cxx"),
+					AlsoRun: cmd.StringSlice("also-run"), Baseline: cmd.String("baseline"), Threads: cmd.Uint("threads"), Timeout: cmd.Uint("timeout"),
 				}, &result)
 			}, func(r route) error { return r.printVerification(result) })
 		},
@@ -73,6 +72,9 @@ func (r route) printVerification(result tools.VerifyOutput) error {
 		r.printf("  %3d threads: %.3g s, %.2fx", point.Threads, point.Runtime, point.Speedup)
 	}
 	r.printf("Outcome: %s. %s", result.Outcome, result.Reason+result.Message)
+	if result.Outcome == trial.Inconclusive {
+		r.printf("%s", strings.ReplaceAll(result.NextStep, "also_run", "--also-run"))
+	}
 	if result.Outcome != trial.Valid {
 		return command.ErrReported
 	}

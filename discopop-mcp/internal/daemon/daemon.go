@@ -7,7 +7,6 @@ package daemon
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -57,8 +56,7 @@ func Serve(ctx context.Context, tools *mcptool.Server, config Config) error {
 	defer stop()
 	var running calls
 	protocol := tools.MCP(server.WithToolHandlerMiddleware(running.track))
-	events := server.NewSSEServer(protocol, server.WithMessageEndpoint("/messages/"),
-		server.WithUseFullURLForMessageEndpoint(false), server.WithSessionIDGenerator(running.openStream))
+	events := server.NewSSEServer(protocol, server.WithMessageEndpoint("/messages/"), server.WithUseFullURLForMessageEndpoint(false))
 
 	private := http.NewServeMux()
 	private.Handle(mcpPath, server.NewStreamableHTTPServer(protocol))
@@ -89,18 +87,9 @@ func Serve(ctx context.Context, tools *mcptool.Server, config Config) error {
 	return err
 }
 
-// calls knows the running tool calls. mcp-go detaches a call made over SSE from
-// its connection, so it would outlive both its client and the daemon.
+// calls knows the running tool calls.
 type calls struct {
 	running sync.RWMutex // read-locked by each call
-	streams sync.Map     // from an SSE session's id to the context of its stream
-}
-
-func (c *calls) openStream(stream context.Context, _ *http.Request) (string, error) {
-	id := rand.Text()
-	c.streams.Store(id, stream)
-	context.AfterFunc(stream, func() { c.streams.Delete(id) })
-	return id, nil
 }
 
 func (c *calls) track(next server.ToolHandlerFunc) server.ToolHandlerFunc {
@@ -109,13 +98,6 @@ func (c *calls) track(next server.ToolHandlerFunc) server.ToolHandlerFunc {
 			return nil, errors.New("the daemon is stopping")
 		}
 		defer c.running.RUnlock()
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		if session := server.ClientSessionFromContext(ctx); session != nil {
-			if stream, ok := c.streams.Load(session.SessionID()); ok {
-				defer context.AfterFunc(stream.(context.Context), cancel)()
-			}
-		}
 		return next(ctx, request)
 	}
 }

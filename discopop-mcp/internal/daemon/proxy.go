@@ -142,7 +142,7 @@ func (p *proxy) forward(ctx context.Context, daemon *client.Client, request mcp.
 
 	var call mcp.CallToolRequest
 	call.Params.Name, call.Params.Meta = mcptool.ToolName(request), &mcp.Meta{ProgressToken: id}
-	call.Params.RawArguments = withAbsoluteProject(request.Params.RawArguments)
+	call.Params.Arguments = withAbsoluteProject(request.Params.RawArguments)
 	return daemon.CallTool(watched, call)
 }
 

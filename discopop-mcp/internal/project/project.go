@@ -3,6 +3,7 @@
 package project
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,9 +11,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
-	"github.com/google/renameio/v2"
+	"github.com/natefinch/atomic"
 
 	"github.com/cppmcp/cpp-mcp/pkg/fault"
 )
@@ -97,14 +99,22 @@ func ModTime(path string) time.Time {
 	return info.ModTime()
 }
 
-// WriteFile replaces a file whole or not at all, and makes its directory.
+// WriteFile replaces a file whole or not at all, and makes its directory. mode is for a new file.
 func WriteFile(path string, content []byte, mode fs.FileMode) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, content, mode, renameio.WithTempDir(dir))
+	existed := Exists(path)
+	if err := atomic.WriteFile(path, bytes.NewReader(content)); err != nil || existed {
+		return err
+	}
+	return os.Chmod(path, mode&^umask)
 }
+
+// umask can be read only by setting it, which is safe before anything else runs.
+var umask = fs.FileMode(syscall.Umask(0))
+
+func init() { syscall.Umask(int(umask)) }
 
 // WriteJSON is [WriteFile] for a value.
 func WriteJSON(path string, value any) error {

@@ -2,13 +2,13 @@ package project
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/profile"
-	"github.com/cppmcp/cpp-mcp/pkg/fault"
 )
 
 // Stage is a directory of results under .discopop.
@@ -20,6 +20,9 @@ const (
 	ProfilerStage Stage = "profiler"
 	ExplorerStage Stage = "explorer"
 )
+
+// SampleStage holds the results of profile_program.
+const SampleStage Stage = "mcp_profile"
 
 const recordVersion = 1
 
@@ -61,46 +64,18 @@ func (p *Project) SaveRecord(stage Stage, record Record) error {
 	return WriteJSON(p.recordPath(stage), record)
 }
 
-// Copies are named by their hash, where no build's `find . -name '*.c'` can meet them.
-func (p *Project) snapshotPath(hash string) string {
-	return p.Path(string(ProfilerStage), "mcp_sources", filepath.Base(hash))
-}
-
-// Snapshot keeps a copy of each file in inputs, for [Project.ProfiledInput].
-func (p *Project) Snapshot(inputs Manifest) error {
-	if err := os.MkdirAll(filepath.Dir(p.snapshotPath("x")), 0o755); err != nil {
-		return err
-	}
-	for rel, hash := range inputs {
-		content, err := os.ReadFile(filepath.Join(p.Root, rel))
-		if err != nil || Hash(content) != hash {
-			continue // Edited since it was hashed: the results already count as stale.
-		}
-		if err := os.WriteFile(p.snapshotPath(hash), content, 0o644); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// ProfiledInput returns the kept copy of a file whose hash is in the profiler's record.
-func (p *Project) ProfiledInput(rel, hash string) ([]byte, error) {
-	content, err := os.ReadFile(p.snapshotPath(hash))
-	if err != nil || Hash(content) != hash {
-		return nil, fault.Newf("the profiled copy of %s is missing or damaged", rel).Next("Call gather_data.")
-	}
-	return content, nil
-}
-
 // Files maps DiscoPoP's file ids to paths. In a project that was moved or copied
 // they lead to its own files, never to the first one's.
 func (p *Project) Files() (map[int]string, error) {
-	var recorded map[int]string
-	if record := p.Record(ProfilerStage); record != nil {
-		recorded = record.Files
+	recorded := map[int]string{}
+	for _, stage := range []Stage{ProfilerStage, SampleStage} {
+		if record := p.Record(stage); record != nil {
+			maps.Copy(recorded, record.Files)
+		}
 	}
-	mapping, err := profile.LoadFileMapping(p.Dir)
-	if err != nil && recorded == nil {
+	mapping, err := p.FileMapping()
+	// A program without hot code has samples, and no files.
+	if err != nil && len(recorded) == 0 && p.SourceStage() != SampleStage {
 		return nil, err
 	}
 	files := make(map[int]string, len(mapping))
@@ -113,6 +88,33 @@ func (p *Project) Files() (map[int]string, error) {
 		}
 	}
 	return files, nil
+}
+
+// NumberFiles gives an id to each path that has none, as DiscoPoP's compilers would.
+// It returns all ids, with the project's own files relative to its root.
+func (p *Project) NumberFiles(paths ...string) (map[int]string, error) {
+	files, err := p.Files()
+	if err != nil {
+		files = map[int]string{}
+	}
+	ids := slices.Sorted(maps.Keys(files))
+	for _, path := range paths {
+		if !slices.ContainsFunc(ids, func(id int) bool { return files[id] == path }) {
+			next := slices.Max(append(ids, 0)) + 1
+			files[next], ids = path, append(ids, next)
+		}
+	}
+	var mapping strings.Builder
+	for _, id := range ids {
+		fmt.Fprintf(&mapping, "%d\t%s\n", id, files[id])
+		if rel, inside := p.Rel(files[id]); inside {
+			files[id] = rel
+		}
+	}
+	if old, _ := os.ReadFile(p.Path(FileMappingFile)); string(old) == mapping.String() {
+		return files, nil
+	}
+	return files, WriteFile(p.Path(FileMappingFile), []byte(mapping.String()), 0o644)
 }
 
 // relocate finds a file whose project's old place is unknown, by the longest end of its path that exists here.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tuning/history"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tune/history"
 )
 
 // The plot's area within the chart's 640 by 260 units.

@@ -6,9 +6,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/loops"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/profile"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tuning/history"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/loops"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/discopop/profile"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tune/history"
 )
 
 func TestPerfectScalingLiesOnTheIdealLine(t *testing.T) {
@@ -35,7 +36,9 @@ func TestEveryChartFitsItsFrame(t *testing.T) {
 }
 
 func TestSharesAreMeasuredOnlyIfEveryHotLoopIs(t *testing.T) {
-	hot, cold := &loops.Loop{FileID: 1, Line: 3, Share: 0.9}, &loops.Loop{FileID: 1, Line: 9, Share: 0.001}
+	hot := &loops.Loop{Func: &syntax.Function{File: &syntax.File{ID: 1}}}
+	cold := new(*hot)
+	hot.Line, hot.Share, cold.Line, cold.Share = 3, 0.9, 9, 0.001
 	hotspots := []profile.Hotspot{{Type: "FUNCTION", File: 1, Line: 1, Max: 4}, {Type: profile.HotspotLoop, File: 1, Line: 3, Max: 3}}
 	shares, measured := sharesOf([]*loops.Loop{hot, cold}, hotspots)
 	if diff := cmp.Diff([]float64{0.75, 0}, []float64{shares[hot], shares[cold]}); diff != "" || !measured {

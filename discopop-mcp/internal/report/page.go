@@ -9,8 +9,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/loops"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tuning/history"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/loops"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tune/history"
 	"github.com/cppmcp/cpp-mcp/pkg/sanitize"
 )
 
@@ -23,12 +23,13 @@ var (
 
 // page is everything that the template shows.
 type page struct {
-	Project, Version string
-	Warnings         []string
-	Loops            []hotLoop
-	Measured         bool // the shares are times, not estimates
-	MoreLoops        int
-	Tuning           *tuned
+	Project, Version  string
+	Warnings          []string
+	Loops             []hotLoop
+	Measured, Sampled bool // the shares are times, not estimates
+	MoreLoops         int
+	Tuning            *tuned
+	Accountings       []accounting
 }
 
 type hotLoop struct {

@@ -10,13 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/loops"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/patch"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/pipeline"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/profile"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/loops"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/discopop/profile"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/gather"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/project"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/suggest"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tuning/history"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/suggestion"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/suggestion/patch"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tune/history"
 	"github.com/cppmcp/cpp-mcp/pkg/fault"
 	"github.com/cppmcp/cpp-mcp/pkg/unidiff"
 )
@@ -31,20 +31,21 @@ const (
 type reader struct {
 	*project.Project
 	files       map[int]string
-	suggestions []suggest.Suggestion
+	suggestions []suggestion.Suggestion
 	selected    project.IDs
 }
 
 // Write reports on a project that has been profiled. version is this program's.
 func Write(w io.Writer, p *project.Project, version string) error {
-	if !project.Exists(p.Path(profile.DynamicFile)) {
+	sampled := p.SourceStage() == project.SampleStage
+	if !sampled && !project.Exists(p.Path(profile.DynamicFile)) {
 		return fault.Newf("%s has not been profiled", p.Root).Next("Run `discopop-mcp tune` on it first.")
 	}
-	survey, err := pipeline.Look(p)
+	survey, err := gather.Look(p)
 	if err != nil {
 		return err
 	}
-	analysis, err := suggest.Analyze(p)
+	analysis, err := suggestion.Analyze(p)
 	if err != nil {
 		return err
 	}
@@ -53,19 +54,28 @@ func Write(w io.Writer, p *project.Project, version string) error {
 		return err
 	}
 	out := page{Project: filepath.Base(p.Root), Version: version, Warnings: slices.Clone(analysis.Warnings)}
-	if stale := survey.Standing(project.ProfilerStage).Stale; stale != "" {
+	if stale := survey.Standing(p.SourceStage()).Stale; stale != "" {
 		out.Warnings = append(out.Warnings, "This page may be out of date: "+stale+".")
 	}
+	asWritten, _, err := suggestion.Account(p, analysis)
+	if err != nil {
+		return err
+	}
+	out.Accountings = r.accounting("How the program scales as it was written", asWritten)
 	if search, err := history.Load(p); err == nil {
-		if r.suggestions, err = suggest.Load(p); err != nil {
+		out.Accountings = append(out.Accountings, r.accounting("What still limits it after tuning", search.Limits)...)
+		if r.suggestions, err = suggestion.Load(p); err != nil {
 			return err
 		}
 		r.selected = search.Selected
 		out.Tuning = r.tuning(search, survey.Patches, &out.Warnings)
 	}
-	hotspots, _ := profile.LoadHotspots(p.Dir) // without them the shares are estimates
-	var shares map[*loops.Loop]float64
-	shares, out.Measured = sharesOf(analysis.Loops, hotspots)
+	var hotspots []profile.Hotspot
+	if !sampled {
+		hotspots, _ = profile.LoadHotspots(p.Dir) // without them the shares are estimates
+	}
+	shares, measured := sharesOf(analysis.Loops, hotspots)
+	out.Measured, out.Sampled = measured, sampled
 	out.Loops = r.hotLoops(analysis.Loops, shares)
 	out.MoreLoops = len(analysis.Loops) - len(out.Loops)
 	return out.write(w)
@@ -80,7 +90,7 @@ func sharesOf(all []*loops.Loop, hotspots []profile.Hotspot) (shares map[*loops.
 			times[[2]int{region.File, region.Line}] = region.Max
 		}
 	}
-	timeOf := func(l *loops.Loop) float64 { return times[[2]int{l.FileID, l.Line}] }
+	timeOf := func(l *loops.Loop) float64 { return times[[2]int{l.Func.File.ID, l.Line}] }
 	measured = total > 0 && !slices.ContainsFunc(all, func(l *loops.Loop) bool { return l.Share >= hotShare && timeOf(l) == 0 })
 	shares = map[*loops.Loop]float64{}
 	for _, l := range all {
@@ -127,7 +137,7 @@ func (r reader) hotLoops(all []*loops.Loop, shares map[*loops.Loop]float64) []ho
 
 func (r reader) selectedPragma(l *loops.Loop) string {
 	for _, id := range r.selected {
-		if s, ok := suggest.Find(r.suggestions, id); ok && s.FileID == l.FileID && s.Line == l.Line {
+		if s, ok := suggestion.Find(r.suggestions, id); ok && r.files[s.FileID] == l.File && s.Line == l.Line {
 			return s.Pragma
 		}
 	}
@@ -137,12 +147,11 @@ func (r reader) selectedPragma(l *loops.Loop) string {
 func (r reader) describe(l *loops.Loop, index, depth int, share float64) hotLoop {
 	selected := r.selectedPragma(l)
 	hot := hotLoop{
-		Loop: l, Anchor: fmt.Sprint("loop-", index+1), Place: r.place(l.FileID, l.Line), Depth: depth, Share: share,
+		Loop: l, Anchor: fmt.Sprint("loop-", index+1), Place: r.place(l.File, l.Line), Depth: depth, Share: share,
 		Pragma: cmp.Or(selected, l.Pragma), Selected: selected != "",
 	}
-	source, _ := patch.ProfiledSource(r.Project, r.files[l.FileID]) // the analysis has only loops whose source it could read
 	number := 0
-	for line := range strings.Lines(string(source)) {
+	for line := range strings.Lines(string(l.Func.File.Text)) {
 		if number++; number < l.Line || number > l.EndLine {
 			continue
 		}
@@ -150,14 +159,13 @@ func (r reader) describe(l *loops.Loop, index, depth int, share float64) hotLoop
 			hot.Hidden++
 			continue
 		}
-		blocks := slices.ContainsFunc(l.Blockers, func(b loops.Blocker) bool { return !b.Solved && b.FileID == l.FileID && b.Line == number })
+		blocks := slices.ContainsFunc(l.Blockers, func(b loops.Blocker) bool { return !b.Solved && b.File == l.File && b.Line == number })
 		hot.Source = append(hot.Source, sourceLine{number, visible(line), blocks})
 	}
 	return hot
 }
 
-func (r reader) place(fileID, line int) string {
-	name := r.files[fileID]
+func (r reader) place(name string, line int) string {
 	if relative, inside := r.Rel(name); inside {
 		name = relative
 	}
@@ -170,15 +178,15 @@ func (r reader) tuning(search history.Search, patches *patch.State, warnings *[]
 	}
 	t := &tuned{Search: search, Applied: sameSet(patches.Applied)}
 	if !search.Complete {
-		*warnings = append(*warnings, "The search was stopped before it had tried every candidate.")
+		*warnings = append(*warnings, "The search was stopped before it had tried every suggestion.")
 	}
 	*warnings = append(*warnings, search.Warnings...)
 	for _, tried := range search.Trials {
 		row := trial{Trial: tried, Selected: len(tried.IDs) > 0 && sameSet(tried.IDs)}
 		for _, id := range tried.IDs {
 			described := change{ID: id} // a variant that lost was never stored
-			if s, ok := suggest.Find(r.suggestions, id); ok {
-				described.Place, described.Pragma = r.place(s.FileID, s.Line), s.Pragma
+			if s, ok := suggestion.Find(r.suggestions, id); ok {
+				described.Place, described.Pragma = r.place(r.files[s.FileID], s.Line), s.Pragma
 			}
 			row.Changes = append(row.Changes, described)
 		}

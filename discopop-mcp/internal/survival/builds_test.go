@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/servertest"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tools"
 )
 
@@ -22,21 +23,21 @@ add_executable(prog ${sources})
 target_link_libraries(prog m)
 `
 
-func sampleAsCPP() Sources {
-	c := Sample()
-	return Sources{"main.cpp": c["main.c"], "kernel.cpp": c["kernel.c"], "kernel.h": c["kernel.h"]}
+func sampleAsCPP() servertest.Sources {
+	c := servertest.Sample()
+	return servertest.Sources{"main.cpp": c["main.c"], "kernel.cpp": c["kernel.c"], "kernel.h": c["kernel.h"]}
 }
 
 func TestUpToDateMakeBuildWithWerrorAndANewerClang(t *testing.T) {
-	s := newScene(t, "my project", Sample())
+	s := newScene(t, "my project", servertest.Sample())
 	s.sources["Makefile"] = []byte(makefile)
 	s.must(s.sources.Write(s.dir))
 	s.shell(`make CC=gcc; mkdir ../bin; for c in clang-22 clang++-22; do printf '#!/bin/sh\nexit 1\n' > ../bin/$c; chmod +x ../bin/$c; done`)
 	cmd := s.command()
 	cmd.Env = append(cmd.Env, "PATH="+s.file("bin")+":"+os.Getenv("PATH"))
 	s.launch(cmd)
-	s.setUp(tools.MakeRecipe, SmallRun, LargeRun)
-	s.do("gather_data", Arguments{Config: "small"})
+	s.setUp(tools.MakeRecipe, servertest.SmallRun, servertest.LargeRun)
+	s.do("gather_data", servertest.Arguments{Config: "small"})
 	s.shell("make CC=gcc && ./prog")
 	s.wantPlainBinary("prog")
 	s.applyBoth()
@@ -51,7 +52,7 @@ func TestConfiguredCMakeBuildKeepsItsCompilerAndType(t *testing.T) {
 	before := s.shell(showCache)
 	s.start()
 	s.setUp(tools.CMakeRecipe, "build/prog 50\n", "build/prog 600000\n")
-	s.do("gather_data", Arguments{Config: "small"})
+	s.do("gather_data", servertest.Arguments{Config: "small"})
 	s.applyBoth()
 	if after := s.shell(showCache); after != before {
 		t.Errorf("the cache went from\n%sto\n%s", before, after)
@@ -61,7 +62,7 @@ func TestConfiguredCMakeBuildKeepsItsCompilerAndType(t *testing.T) {
 }
 
 func TestFreshNinjaBuildWithAbsolutePathsThroughASymlink(t *testing.T) {
-	s := newScene(t, "project", Sample())
+	s := newScene(t, "project", servertest.Sample())
 	s.sources["CMakeLists.txt"] = []byte(strings.Replace(cmakeLists, "LANG", "C", 1))
 	s.must(s.sources.Write(s.dir))
 	s.path = s.file("link")
@@ -69,15 +70,15 @@ func TestFreshNinjaBuildWithAbsolutePathsThroughASymlink(t *testing.T) {
 	s.start()
 	s.setUp("cmake -G Ninja -S "+s.path+" -B "+s.path+"/out && ninja -C "+s.dir+"/out\n",
 		s.path+"/out/prog 50\n", "cd "+s.dir+"/out && ./prog 600000\n")
-	s.do("gather_data", Arguments{Config: "small"})
+	s.do("gather_data", servertest.Arguments{Config: "small"})
 	s.applyBoth()
 }
 
 func TestScriptThatIgnoresCC(t *testing.T) {
-	s := newScene(t, "project", Sample())
+	s := newScene(t, "project", servertest.Sample())
 	s.start()
-	s.setUp("gcc -O2 main.c kernel.c -o prog -lm\n", SmallRun, LargeRun)
-	answer := s.ask("gather_data", Arguments{Config: "small"})
+	s.setUp("gcc -O2 main.c kernel.c -o prog -lm\n", servertest.SmallRun, servertest.LargeRun)
+	answer := s.ask("gather_data", servertest.Arguments{Config: "small"})
 	if s.wantText(answer, "$CC"); !answer.IsError {
 		t.Errorf("got no error: %s", answer.Text)
 	}
@@ -87,8 +88,8 @@ func TestBuildThatReachesBackIsNotMeasuredAsTheCandidate(t *testing.T) {
 	s := gatheredScene(t)
 	// The script finds the project through a file, where no rewriting can see it.
 	s.must(os.WriteFile(s.file("where"), []byte(s.dir), 0o644))
-	s.do("set_compile_script", Arguments{Script: `src=$(cat "$OUTSIDE/where"); $CC $CFLAGS -O2 "$src/main.c" "$src/kernel.c" -o prog -lm`})
-	answer := s.ask("run_auto_tuning", Arguments{Config: "large", IDs: s.suggestions()})
+	s.do("set_compile_script", servertest.Arguments{Script: `src=$(cat "$OUTSIDE/where"); $CC $CFLAGS -O2 "$src/main.c" "$src/kernel.c" -o prog -lm`})
+	answer := s.ask("run_auto_tuning", servertest.Arguments{Config: "large", IDs: s.suggestions()})
 	if _, err := os.Stat(s.file("witness")); answer.Outcome == "valid" && err != nil {
 		t.Errorf("the sequential program was measured in the candidate's name: %s", answer.Text)
 	}

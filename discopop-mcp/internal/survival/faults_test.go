@@ -10,19 +10,21 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/servertest"
 )
 
 func TestKilledWhileProfiling(t *testing.T) {
-	s := newScene(t, "project", Sample())
+	s := newScene(t, "project", servertest.Sample())
 	s.start()
-	s.setUp(SampleBuild, "trap '' TERM\n"+gate+SmallRun, LargeRun)
-	s.begin("gather_data", Arguments{Config: "small"}, nil)
+	s.setUp(servertest.SampleBuild, "trap '' TERM\n"+gate+servertest.SmallRun, servertest.LargeRun)
+	s.begin("gather_data", servertest.Arguments{Config: "small"}, nil)
 	s.awaitGate()
 	s.must(s.Kill())
 	s.openGate()
 	s.start()
-	s.do("get_project_status", Arguments{})
-	s.do("gather_data", Arguments{Config: "small"})
+	s.do("get_project_status", servertest.Arguments{})
+	s.do("gather_data", servertest.Arguments{Config: "small"})
 	s.suggestions()
 	s.wantPragmas(0)
 	if _, err := os.Stat(filepath.Join(s.dir, "prog")); err == nil {
@@ -33,7 +35,7 @@ func TestKilledWhileProfiling(t *testing.T) {
 func TestKilledWhileTuningKeepsPatchesAndFinishedTrials(t *testing.T) {
 	s := gatheredScene(t)
 	ids := s.suggestions()
-	s.do("manage_patches", Arguments{Action: "apply", IDs: ids[:1]})
+	s.do("manage_patches", servertest.Arguments{Action: "apply", IDs: ids[:1]})
 	// Each run logs its pragmas. The first set prints a wrong result, a verdict that no
 	// load on the machine can change, and the second waits at the gate.
 	s.configure("large", `set=$(grep -l 'pragma omp' *.c | tr -d '\n')
@@ -41,18 +43,18 @@ func TestKilledWhileTuningKeepsPatchesAndFinishedTrials(t *testing.T) {
 			echo "$set" >> "$OUTSIDE/runs"
 			if [ "$set" != "$(head -1 "$OUTSIDE/runs")" ]; then `+gate+` else echo wrong; fi
 		fi
-		`+LargeRun)
-	s.begin("run_auto_tuning", Arguments{Config: "large", Apply: true}, nil)
+		`+servertest.LargeRun)
+	s.begin("run_auto_tuning", servertest.Arguments{Config: "large", Apply: true}, nil)
 	s.awaitGate()
 	s.must(s.Kill())
 	s.wantPragmas(1)
 	s.start()
-	if got := s.do("manage_patches", Arguments{Action: "list"}).Applied; !slices.Equal(got, ids[:1]) {
+	if got := s.do("manage_patches", servertest.Arguments{Action: "list"}).Applied; !slices.Equal(got, ids[:1]) {
 		t.Errorf("the applied suggestions went from %v to %v", ids[:1], got)
 	}
 	runs := strings.Fields(string(s.read(s.file("runs"))))
 	s.shell(`rm ../arrived; echo "$1" > ../runs`, runs[0])
-	wait := s.begin("run_auto_tuning", Arguments{Config: "large"}, nil)
+	wait := s.begin("run_auto_tuning", servertest.Arguments{Config: "large"}, nil)
 	s.awaitGate()
 	if again := strings.Fields(string(s.read(s.file("runs")))); again[1] == runs[0] {
 		t.Errorf("the finished trial ran again: %v, after %v", again, runs)
@@ -78,9 +80,9 @@ func (s *scene) results() (paths []string) {
 	return paths
 }
 
-func (s *scene) queries() map[string]Arguments {
+func (s *scene) queries() map[string]servertest.Arguments {
 	kernel := filepath.Join(s.dir, "kernel.c")
-	return map[string]Arguments{
+	return map[string]servertest.Arguments{
 		"get_project_status": {}, "get_parallelization_patches": {}, "get_execution_results": {}, "get_hotspots": {},
 		"manage_patches":          {Action: "list"},
 		"get_side_effects":        {Function: "damp"},
@@ -106,7 +108,7 @@ func TestDamagedFilesGiveANextStepAndAreRepaired(t *testing.T) {
 	}
 	// gather_data must notice damage to any one result, with all else current.
 	s.shell(`truncate -s 40 .discopop/profiler/Data.xml .discopop/explorer/patterns.json .discopop/project/execution_results.json`)
-	s.do("gather_data", Arguments{Config: "small"})
+	s.do("gather_data", servertest.Arguments{Config: "small"})
 	for tool, arguments := range s.queries() {
 		s.do(tool, arguments)
 	}
@@ -117,12 +119,12 @@ func TestLostRecordOfPatchesIsRecovered(t *testing.T) {
 	s := gatheredScene(t)
 	ids := s.suggestions()
 	for _, damage := range []string{`rm "$1"`, `: > "$1"`, `echo '{"applied": [' > "$1"`} {
-		s.do("manage_patches", Arguments{Action: "apply", IDs: ids})
+		s.do("manage_patches", servertest.Arguments{Action: "apply", IDs: ids})
 		s.shell(damage, ".discopop/patch_applicator/applied_suggestions.json")
-		if got := s.do("manage_patches", Arguments{Action: "list"}).Applied; !slices.Equal(got, ids) {
+		if got := s.do("manage_patches", servertest.Arguments{Action: "list"}).Applied; !slices.Equal(got, ids) {
 			t.Errorf("after %s, the applied suggestions are %v, want %v", damage, got, ids)
 		}
-		s.do("manage_patches", Arguments{Action: "clear"})
+		s.do("manage_patches", servertest.Arguments{Action: "clear"})
 		s.wantPragmas(0)
 	}
 }
@@ -130,16 +132,16 @@ func TestLostRecordOfPatchesIsRecovered(t *testing.T) {
 func TestFullDiskLosesNothing(t *testing.T) {
 	s := gatheredScene(t)
 	ids := s.suggestions()
-	scripts := s.do("get_configurations", Arguments{}).Text
+	scripts := s.do("get_configurations", servertest.Arguments{}).Text
 	// A limit on file size fails writes as a full disk does, and needs no mount. At
 	// 512 bytes the new kernel.c still fits, and main.c does not.
 	for _, limit := range []string{"0", "512"} {
 		cmd := s.command()
 		cmd.Path, cmd.Args = "/usr/bin/prlimit", append([]string{"prlimit", "--fsize=" + limit}, cmd.Args...)
 		s.launch(cmd)
-		for tool, arguments := range map[string]Arguments{
+		for tool, arguments := range map[string]servertest.Arguments{
 			"manage_patches":     {Action: "apply", IDs: ids},
-			"set_compile_script": {Script: strings.Repeat("# long\n", 100) + SampleBuild},
+			"set_compile_script": {Script: strings.Repeat("# long\n", 100) + servertest.SampleBuild},
 			"gather_data":        {Config: "small", Force: true},
 			"run_auto_tuning":    {Config: "large", Apply: true},
 		} {
@@ -150,24 +152,24 @@ func TestFullDiskLosesNothing(t *testing.T) {
 		}
 	}
 	s.start()
-	if now := s.do("get_configurations", Arguments{}).Text; now != scripts {
+	if now := s.do("get_configurations", servertest.Arguments{}).Text; now != scripts {
 		t.Errorf("the scripts went from %s to %s", scripts, now)
 	}
-	s.do("gather_data", Arguments{Config: "small"})
-	s.do("manage_patches", Arguments{Action: "apply", IDs: s.suggestions()})
+	s.do("gather_data", servertest.Arguments{Config: "small"})
+	s.do("manage_patches", servertest.Arguments{Action: "apply", IDs: s.suggestions()})
 	s.wantPragmas(2)
 }
 
 func TestTwoServersTakeTurns(t *testing.T) {
 	s := gatheredScene(t)
 	ids := s.suggestions()
-	s.configure("large", gate+LargeRun)
-	tuned := s.begin("run_auto_tuning", Arguments{Config: "large", IDs: ids[:1]}, nil)
+	s.configure("large", gate+servertest.LargeRun)
+	tuned := s.begin("run_auto_tuning", servertest.Arguments{Config: "large", IDs: ids[:1]}, nil)
 	s.awaitGate()
 	s.start()
 	waiting := make(chan struct{})
 	told := sync.OnceFunc(func() { close(waiting) })
-	applied := s.begin("manage_patches", Arguments{Action: "apply", IDs: ids}, func(message string) {
+	applied := s.begin("manage_patches", servertest.Arguments{Action: "apply", IDs: ids}, func(message string) {
 		if strings.Contains(message, "waiting for run_auto_tuning") {
 			told()
 		}
@@ -181,7 +183,7 @@ func TestTwoServersTakeTurns(t *testing.T) {
 	}
 	s.wantPragmas(0)
 	s.openGate()
-	for _, wait := range []func() (Answer, error){tuned, applied} {
+	for _, wait := range []func() (servertest.Answer, error){tuned, applied} {
 		if answer, err := wait(); err != nil || answer.IsError {
 			t.Error(answer.Text, err)
 		}
@@ -191,13 +193,13 @@ func TestTwoServersTakeTurns(t *testing.T) {
 
 func TestWaitSecondsLeavesTheWorkRunning(t *testing.T) {
 	s := gatheredScene(t)
-	s.configure("large", gate+LargeRun)
-	call := Arguments{Config: "large", IDs: s.suggestions(), Apply: true, Wait: 1}
+	s.configure("large", gate+servertest.LargeRun)
+	call := servertest.Arguments{Config: "large", IDs: s.suggestions(), Apply: true, Wait: 1}
 	if answer := s.do("run_auto_tuning", call); answer.Status != "running" {
 		t.Fatalf("got %s", answer.Text)
 	}
 	s.awaitGate()
-	s.wantText(s.do("get_project_status", Arguments{}), "run_auto_tuning", "running")
+	s.wantText(s.do("get_project_status", servertest.Arguments{}), "run_auto_tuning", "running")
 	s.openGate()
 	answer := s.do("run_auto_tuning", call)
 	for answer.Status == "running" {

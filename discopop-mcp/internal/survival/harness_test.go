@@ -1,3 +1,4 @@
+// Package survival drives the real binary through what real projects and clients do to it.
 //go:build linux
 
 package survival
@@ -15,11 +16,13 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/servertest"
 )
 
 var (
 	scratch string
-	binary  = sync.OnceValues(func() (string, error) { return Build(scratch) })
+	binary  = sync.OnceValues(func() (string, error) { return servertest.Build(scratch) })
 	// gathered is the sample after gather_data. Tests copy it, as profiling is slow.
 	gathered = sync.OnceValues(gatherSample)
 )
@@ -42,33 +45,33 @@ func gatherSample() (dir string, err error) {
 	if err != nil {
 		return "", err
 	}
-	server, err := Start(exec.CommandContext(ctx, path))
+	server, err := servertest.Start(exec.CommandContext(ctx, path))
 	if err != nil {
 		return "", err
 	}
 	defer server.Close()
-	if err := Sample().Write(dir); err != nil {
+	if err := servertest.Sample().Write(dir); err != nil {
 		return "", err
 	}
-	if err := server.SetUp(ctx, dir, SampleBuild, SmallRun, LargeRun); err != nil {
+	if err := server.SetUp(ctx, dir, servertest.SampleBuild, servertest.SmallRun, servertest.LargeRun); err != nil {
 		return "", err
 	}
-	_, err = server.Do(ctx, "gather_data", Arguments{Project: dir, Config: "small"})
+	_, err = server.Do(ctx, "gather_data", servertest.Arguments{Project: dir, Config: "small"})
 	return dir, err
 }
 
 // scene is one project with one server, which fails its test on any surprise.
 type scene struct {
 	*testing.T
-	*Server
+	*servertest.Server
 	dir     string // the project
 	path    string // what calls name it
 	outside string // a directory for the test's own files
-	sources Sources
+	sources servertest.Sources
 }
 
 // newScene writes sources to a project with the given name. It starts no server.
-func newScene(t *testing.T, name string, sources Sources) *scene {
+func newScene(t *testing.T, name string, sources servertest.Sources) *scene {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("needs DiscoPoP and clang")
@@ -88,7 +91,7 @@ func gatheredScene(t *testing.T) *scene {
 	from, err := gathered()
 	s.must(err)
 	s.shell(`cp -a "$1/." .`, from)
-	s.sources = Sample()
+	s.sources = servertest.Sample()
 	s.start()
 	return s
 }
@@ -114,7 +117,7 @@ func (s *scene) start(flags ...string) { s.Helper(); s.launch(s.command(flags...
 
 func (s *scene) launch(cmd *exec.Cmd) {
 	s.Helper()
-	server, err := Start(cmd)
+	server, err := servertest.Start(cmd)
 	s.must(err)
 	s.Server = server
 	s.Cleanup(func() {
@@ -151,7 +154,7 @@ func (s *scene) setUp(build, small, large string) {
 	s.must(s.SetUp(s.Context(), s.path, build, small, large))
 }
 
-func (s *scene) ask(tool string, arguments Arguments) Answer {
+func (s *scene) ask(tool string, arguments servertest.Arguments) servertest.Answer {
 	s.Helper()
 	arguments.Project = s.path
 	answer, err := s.Ask(s.Context(), tool, arguments, nil)
@@ -159,7 +162,7 @@ func (s *scene) ask(tool string, arguments Arguments) Answer {
 	return answer
 }
 
-func (s *scene) do(tool string, arguments Arguments) Answer {
+func (s *scene) do(tool string, arguments servertest.Arguments) servertest.Answer {
 	s.Helper()
 	answer := s.ask(tool, arguments)
 	if answer.IsError {
@@ -169,10 +172,10 @@ func (s *scene) do(tool string, arguments Arguments) Answer {
 }
 
 // begin starts a call, and returns a function that waits for its answer.
-func (s *scene) begin(tool string, arguments Arguments, watch func(string)) func() (Answer, error) {
+func (s *scene) begin(tool string, arguments servertest.Arguments, watch func(string)) func() (servertest.Answer, error) {
 	arguments.Project = s.path
 	server := s.Server
-	wait := sync.OnceValues(func() (Answer, error) { return server.Ask(s.Context(), tool, arguments, watch) })
+	wait := sync.OnceValues(func() (servertest.Answer, error) { return server.Ask(s.Context(), tool, arguments, watch) })
 	go func() { _, _ = wait() }() // The caller gets the results.
 	return wait
 }
@@ -195,7 +198,7 @@ func (s *scene) openGate() { s.Helper(); s.must(os.WriteFile(s.file("open"), nil
 
 func (s *scene) configure(name, script string) {
 	s.Helper()
-	s.do("create_execution_configuration", Arguments{Config: name, Script: script})
+	s.do("create_execution_configuration", servertest.Arguments{Config: name, Script: script})
 }
 
 func (s *scene) suggestions() []string {
@@ -213,7 +216,7 @@ func (s *scene) wantPragmas(want int) {
 	}
 }
 
-func (s *scene) wantText(answer Answer, parts ...string) {
+func (s *scene) wantText(answer servertest.Answer, parts ...string) {
 	s.Helper()
 	for _, part := range parts {
 		if !strings.Contains(strings.ToLower(answer.Text), strings.ToLower(part)) {
@@ -226,7 +229,7 @@ func (s *scene) wantText(answer Answer, parts ...string) {
 // whatever its speed, so a busy machine cannot fail the test.
 func (s *scene) applyBoth() {
 	s.Helper()
-	answer := s.do("run_auto_tuning", Arguments{Config: "large", IDs: s.suggestions(), Apply: true})
+	answer := s.do("run_auto_tuning", servertest.Arguments{Config: "large", IDs: s.suggestions(), Apply: true})
 	if answer.Outcome != "valid" {
 		s.Fatalf("right suggestions are not valid: %s", answer.Text)
 	}

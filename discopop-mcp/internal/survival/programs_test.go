@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/servertest"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tools"
 )
 
@@ -14,7 +15,7 @@ func oneFile(t *testing.T, body string, flags ...string) *scene {
 	t.Helper()
 	source := "#include <signal.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n#include <unistd.h>\n" +
 		"int main(void) {\n" + body + "\nreturn 0;\n}\n"
-	s := newScene(t, "project", Sources{"main.c": []byte(source)})
+	s := newScene(t, "project", servertest.Sources{"main.c": []byte(source)})
 	s.start(flags...)
 	s.setUp(tools.PlainRecipe, "./prog\n", "./prog\n")
 	return s
@@ -22,16 +23,16 @@ func oneFile(t *testing.T, body string, flags ...string) *scene {
 
 // wantUnharmed checks what must hold after any program: a small answer, a small
 // server that still answers, and no process left.
-func (s *scene) wantUnharmed(answer Answer) {
+func (s *scene) wantUnharmed(answer servertest.Answer) {
 	s.Helper()
 	if len(answer.Text) > 16<<10 {
 		s.Errorf("the answer has %d bytes", len(answer.Text))
 	}
 	s.must(s.CheckNoChildren())
-	s.do("get_project_status", Arguments{})
-	peak, err := s.PeakMiB()
-	if s.must(err); peak >= 100 {
-		s.Errorf("the server reached %d MiB", peak)
+	s.do("get_project_status", servertest.Arguments{})
+	peak, err := s.PeakBytes()
+	if s.must(err); peak >= 100<<20 {
+		s.Errorf("the server reached %d MiB", peak>>20)
 	}
 }
 
@@ -52,7 +53,7 @@ func TestProfiledProgramsThatFail(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := oneFile(t, c.body, c.flags...)
-			answer := s.ask("gather_data", Arguments{Config: "small", Timeout: c.timeout})
+			answer := s.ask("gather_data", servertest.Arguments{Config: "small", Timeout: c.timeout})
 			if s.wantText(answer, "profiling", c.want); !answer.IsError {
 				t.Errorf("got no error: %s", answer.Text)
 			}
@@ -70,7 +71,7 @@ func TestVerifiedProgramsThatAreRude(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := oneFile(t, body)
 			s.commitThenEdit()
-			answer := s.do("verify_changes", Arguments{Config: "large"})
+			answer := s.do("verify_changes", servertest.Arguments{Config: "large"})
 			// A stalled disk can hold up one run of 500 MB past its limit.
 			if answer.Outcome != "valid" && (!strings.Contains(name, "MB") || !strings.Contains(answer.Text, "timed out")) {
 				t.Errorf("a comment changed the outcome: %s", answer.Text)
@@ -86,7 +87,7 @@ func TestEditsThatCrashOrHang(t *testing.T) {
 			s := oneFile(t, `puts("7"); fflush(stdout);`)
 			s.commitThenEdit()
 			s.shell(`sed -i "s/^return 0;/$1/" main.c`, edit)
-			answer := s.do("verify_changes", Arguments{Config: "large"})
+			answer := s.do("verify_changes", servertest.Arguments{Config: "large"})
 			if answer.Status != "rejected" {
 				t.Errorf("got %s", answer.Text)
 			}

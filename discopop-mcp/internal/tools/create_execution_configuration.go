@@ -28,7 +28,7 @@ type createConfigurationOutput struct {
 func (s *Service) createConfigurationTool() mcptool.Tool {
 	return mcptool.New(mcptool.Definition{
 		Name: createConfigurationName, Destructive: true, Idempotent: true,
-		Description: "Names one way to run the program, or overwrites it. Make a tiny one for gather_data, and one that runs 0.5 to 10 s for run_auto_tuning.",
+		Description: "Names one way to run the program, or overwrites it. profile_program and run_auto_tuning want one that runs 1 to 20 s, and gather_data a tiny one.",
 	}, s.createConfiguration)
 }
 

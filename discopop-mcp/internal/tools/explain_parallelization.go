@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/effects"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/loops"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/profile"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/loops"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/discopop/effects"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/discopop/profile"
 	"github.com/cppmcp/cpp-mcp/pkg/mcptool"
 )
 
@@ -35,7 +35,7 @@ type explainOutput struct {
 	Warning    string            `json:"warning,omitempty"`
 	NextStep   string            `json:"next_step,omitempty"`
 	Regions    []explainedRegion `json:"regions"`
-	// OtherLoops ran, but the explorer has no decision on them.
+	// OtherLoops ran, but the explorer, which decided on others, has no decision on them.
 	OtherLoops []otherLoop `json:"other_loops,omitempty"`
 }
 
@@ -47,13 +47,15 @@ type regionPlace struct {
 
 type explainedRegion struct {
 	regionPlace
+	loopReport
+	// Overruled says so when the explorer's decision, which follows, contradicts the verdict.
+	Overruled     string             `json:"overruled,omitempty"`
 	Kind          string             `json:"kind"`
 	ConsideredFor []string           `json:"considered_for"`
 	Outcome       string             `json:"outcome"`
 	Suggestions   []regionSuggestion `json:"suggestions,omitempty"`
 	Reasons       []explainedReason  `json:"reasons,omitempty"`
 	NumReasons    int                `json:"num_reasons,omitempty"`
-	loopReport
 }
 
 type otherLoop struct {
@@ -94,9 +96,9 @@ type reasonDetails struct {
 func (s *Service) explainTool() mcptool.Tool {
 	return mcptool.New(mcptool.Definition{
 		Name: "explain_parallelization",
-		Description: "Says why the loops at these lines can or cannot run in parallel, innermost first. outcome and reasons are DiscoPoP's. " +
-			"verdict (parallel, doubtful, blocked) is this server's own and the more reliable: blockers say what to rewrite, " +
-			"unseen what the profile could not see, and candidates are suggestions that it added. Needs gather_data.",
+		Description: "Says whether the loops at these lines can run in parallel, innermost first. Go by verdict: parallel, doubtful or blocked. " +
+			"blockers say what to rewrite, unseen what was not observed, and candidates are this server's suggestions. " +
+			"outcome and reasons only record what DiscoPoP's explorer decided. Needs profile_program or gather_data.",
 		ReadOnly: true, Idempotent: true,
 	}, s.explain)
 }
@@ -117,24 +119,36 @@ func (s *Service) explain(ctx context.Context, in explainInput) (explainOutput, 
 		offered = &suggestionList{} // the decisions stand without them
 	}
 	matches := overlapping(decisions.All, file, out.lineRange)
-	unexplained := analysis.Overlapping(file, out.StartLine, out.EndLine)
+	unexplained := analysis.Overlapping(view.files[file], out.StartLine, out.EndLine)
 	out.NumRegions = len(matches)
 	for i, decision := range matches {
-		loop := onlyLoopAt(analysis, file, decision.Region.StartLine)
+		loop := onlyLoopAt(analysis, view.files[file], decision.Region.StartLine)
 		unexplained = slices.DeleteFunc(unexplained, func(other *loops.Loop) bool { return other == loop })
 		if i < maxRegions {
 			out.Regions = append(out.Regions, view.explainedRegion(decision, loop, offered))
 		}
 	}
 	for _, loop := range firstOf(unexplained, maxRegions) {
-		out.OtherLoops = append(out.OtherLoops, otherLoop{regionPlace{view.files[file], loop.Line, loop.EndLine}, view.loopReport(loop, offered)})
+		out.OtherLoops = append(out.OtherLoops, otherLoop{regionPlace{loop.File, loop.Line, loop.EndLine}, view.loopReport(loop, offered)})
+	}
+	if len(decisions.All) == 0 { // The explorer did not run, or not to its end.
+		out.NumRegions, out.Regions, out.OtherLoops, unexplained = len(unexplained), asRegions(out.OtherLoops), nil, nil
 	}
 	out.Regions = within(out.Regions, usualAnswerBytes*3/4)
 	out.OtherLoops = within(out.OtherLoops, usualAnswerBytes-encodedSize(out.Regions))
-	out.Truncated = len(out.Regions) < len(matches) || len(out.OtherLoops) < len(unexplained)
+	out.Truncated = len(out.Regions) < out.NumRegions || len(out.OtherLoops) < len(unexplained)
 	out.Warning = sentences(view.drift(), view.decisionsOutdated(), failure, doubt)
 	out.NextStep = out.nextStep(decisions)
 	return out, nil
+}
+
+func asRegions(others []otherLoop) (regions []explainedRegion) {
+	for _, loop := range others {
+		regions = append(regions, explainedRegion{
+			regionPlace: loop.regionPlace, loopReport: loop.loopReport, Kind: "loop", ConsideredFor: []string{}, Outcome: profile.NotReported,
+		})
+	}
+	return regions
 }
 
 // overlapping returns the decisions on the lines, innermost first.
@@ -152,7 +166,7 @@ func overlapping(all []profile.Decision, file int, lines lineRange) (found []pro
 }
 
 // onlyLoopAt returns nil if several loops start on the line: a decision does not say which it is about.
-func onlyLoopAt(analysis *loops.Analysis, file, line int) *loops.Loop {
+func onlyLoopAt(analysis *loops.Analysis, file string, line int) *loops.Loop {
 	found := slices.DeleteFunc(analysis.Overlapping(file, line, line), func(loop *loops.Loop) bool { return loop.Line != line })
 	if len(found) != 1 {
 		return nil
@@ -175,6 +189,12 @@ func (v *view) explainedRegion(d profile.Decision, loop *loops.Loop, offered *su
 	}
 	if loop != nil {
 		region.loopReport = v.loopReport(loop, offered)
+	}
+	switch {
+	case region.Verdict == loops.Blocked && d.Outcome == profile.Accepted:
+		region.Overruled = "DiscoPoP's explorer accepted this loop, but missed the blockers."
+	case region.Verdict == loops.Parallel && d.Outcome == profile.Rejected:
+		region.Overruled = "DiscoPoP's explorer rejected this loop, but its reasons do not stand in the way of this pragma."
 	}
 	return region
 }
@@ -242,28 +262,27 @@ func (out *explainOutput) nextStep(decisions *profile.Decisions) string {
 		if decisions.Detectors != nil && len(decisions.Detectors) == 0 {
 			return "The last pattern detection recorded no decisions. Call gather_data with force=true."
 		}
-		return "No loop at these lines ran. Check the lines, or call gather_data with an input that reaches them."
+		return "No loop at these lines ran, or none is hot. Check the lines. gather_data covers every loop that its input reaches."
 	}
 	var cut, rewrite, byHand, iterations, measure string
 	if out.Truncated {
 		cut = "Not every loop is listed: ask for fewer lines."
 	}
-	regions := slices.Clone(out.Regions)
-	for _, loop := range out.OtherLoops {
-		regions = append(regions, explainedRegion{regionPlace: loop.regionPlace, loopReport: loop.loopReport})
-	}
-	for _, r := range slices.Backward(regions) {
+	for _, r := range slices.Backward(slices.Concat(out.Regions, asRegions(out.OtherLoops))) {
+		usable := func(s regionSuggestion) bool { return s.Refuted == "" && r.Verdict != loops.Blocked }
 		switch {
-		case len(r.Candidates) > 0 || slices.ContainsFunc(r.Suggestions, func(s regionSuggestion) bool { return s.Refuted == "" }):
-			measure = "get_parallelization_patches shows a suggestion, and run_auto_tuning measures whether it pays."
+		case len(r.Candidates) > 0 || slices.ContainsFunc(r.Suggestions, usable):
+			measure = "get_parallelization_patches shows a suggestion, and run_auto_tuning measures whether it is faster."
 		case slices.ContainsFunc(r.Reasons, func(reason explainedReason) bool { return reason.Kind == "too_few_iterations" }):
 			iterations = fmt.Sprintf("The loop at line %d ran too few iterations: call gather_data with an input that runs it longer.", r.StartLine)
 		case r.Verdict == loops.Parallel:
 			byHand = fmt.Sprintf("The loop at line %d has no usable suggestion. If it is hot, write its pragma and its blockers' remedies "+
 				"yourself, then call verify_changes.", r.StartLine)
 		case len(r.Blockers)+len(r.Reasons) > 0:
-			rewrite = fmt.Sprintf("To win the loop at line %d, rewrite what blocks it, then call verify_changes; "+
-				"get_data_dependencies(start_line=%[1]d, end_line=%d) lists all its dependences.", r.StartLine, r.EndLine)
+			rewrite = fmt.Sprintf("To parallelize the loop at line %d, rewrite what blocks it, then call verify_changes.", r.StartLine)
+			if len(decisions.All) > 0 {
+				rewrite += fmt.Sprintf(" get_data_dependencies(start_line=%d, end_line=%d) lists all its dependences.", r.StartLine, r.EndLine)
+			}
 		}
 	}
 	return sentences(cut, measure, rewrite, byHand, iterations)

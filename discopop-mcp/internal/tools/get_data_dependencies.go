@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/effects"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/loops"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/profile"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/loops"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/discopop/effects"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/discopop/profile"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/discopop/review"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/evidence"
 	"github.com/cppmcp/cpp-mcp/pkg/mcptool"
 )
 
@@ -147,15 +149,16 @@ func (v *view) dependency(d *effects.Dependence, file int, analysis *loops.Analy
 		}
 		return v.fileLine(at)
 	}
+	access := func(at profile.Location) evidence.Access {
+		return evidence.Access{Place: evidence.Place{File: v.files[at.File], Line: at.Line}}
+	}
 	entry := dependency{Type: d.Type.String(), VarName: d.Name, Source: end(d.Source), Sink: end(d.Sink), StaticOnly: !d.Observed}
 	for _, name := range []string{d.Name, d.Profiled} {
 		if len(entry.CarriedBy) > 0 {
 			break
 		}
-		for _, loop := range analysis.Carriers(loops.Dependence{
-			Type: entry.Type, SourceFile: d.Source.File, SourceLine: d.Source.Line, SinkFile: d.Sink.File, SinkLine: d.Sink.Line, Variable: name,
-		}) {
-			entry.CarriedBy = append(entry.CarriedBy, end(profile.Location{File: loop.FileID, Line: loop.Line}))
+		for _, loop := range review.Carriers(analysis, evidence.Dependence{Kind: evidence.Kind(entry.Type), Source: access(d.Source), Sink: access(d.Sink), Variable: name}) {
+			entry.CarriedBy = append(entry.CarriedBy, end(profile.Location{File: loop.Func.File.ID, Line: loop.Line}))
 		}
 	}
 	return entry

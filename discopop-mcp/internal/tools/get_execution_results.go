@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"math"
 
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/build/script"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/project"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/script"
 	"github.com/cppmcp/cpp-mcp/pkg/mcptool"
 	"github.com/cppmcp/cpp-mcp/pkg/sanitize"
 )
@@ -95,7 +95,7 @@ func (s *Service) executionResults(ctx context.Context, in executionResultsInput
 	case out.Truncated:
 		out.NextStep = "Some runs were left out. Narrow with config_name, script or failed_only, or drop include_output."
 	case len(runs) == 0:
-		out.NextStep = "Nothing has run yet. Call gather_data."
+		out.NextStep = "Nothing has run yet. Call profile_program, or gather_data."
 	case out.NumRuns == 0:
 		out.NextStep = "No run matches. Call again without config_name and script."
 	case out.NumFailed > 0 && !in.IncludeOutput:

@@ -11,10 +11,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/loops"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/patch"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/profile"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/suggest"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/loops"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/discopop/profile"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/suggestion"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/suggestion/patch"
 	"github.com/cppmcp/cpp-mcp/pkg/mcptool"
 )
 
@@ -47,15 +48,18 @@ type patchedFile struct {
 }
 
 type patchEntry struct {
-	PatternID  string   `json:"pattern_id"`
-	SourceFile string   `json:"source_file,omitempty"`
-	Type       string   `json:"type,omitempty"`
-	Collapse   int      `json:"collapse,omitempty"`
-	Line       int      `json:"line,omitempty"`
-	EndLine    int      `json:"end_line,omitempty"`
-	Hotness    string   `json:"hotness,omitempty"`
-	NestedIn   []string `json:"nested_in,omitempty"`
-	SameRegion []string `json:"same_region,omitempty"`
+	PatternID   string    `json:"pattern_id"`
+	SourceFile  string    `json:"source_file,omitempty"`
+	Type        string    `json:"type,omitempty"`
+	Collapse    int       `json:"collapse,omitempty"`
+	Line        int       `json:"line,omitempty"`
+	EndLine     int       `json:"end_line,omitempty"`
+	Hotness     string    `json:"hotness,omitempty"`
+	NestedIn    []string  `json:"nested_in,omitempty"`
+	SameRegion  []string  `json:"same_region,omitempty"`
+	Rewrite     edit.Kind `json:"rewrite,omitempty"`
+	Costs       []string  `json:"costs,omitempty"`
+	Assumptions []string  `json:"assumptions,omitempty"`
 	// Origin and Reason are given for a suggestion of ours.
 	Origin  string        `json:"origin,omitempty"`
 	Reason  string        `json:"reason,omitempty"`
@@ -69,8 +73,8 @@ type patchEntry struct {
 func (s *Service) patchesTool() mcptool.Tool {
 	return mcptool.New(mcptool.Definition{
 		Name: "get_parallelization_patches",
-		Description: "Shows the suggested OpenMP patches, DiscoPoP's and this server's own, with the loop's verdict, what refutes a suggestion " +
-			"and what trials found. Read them to understand, not to choose: run_auto_tuning measures which are right and faster. Needs gather_data.",
+		Description: "Shows the suggested OpenMP patches, DiscoPoP's and this server's own, with the loop's verdict, what shows a suggestion to be wrong " +
+			"and what trials found. Read them to understand, not to choose: run_auto_tuning measures which are right and faster. Needs profile_program or gather_data.",
 		ReadOnly: true, Idempotent: true,
 	}, s.patches)
 }
@@ -175,11 +179,11 @@ func (c patchContext) describe(s *assessedSuggestion) patchEntry {
 	if len(c.hotness) > 0 && s.Line > 0 {
 		entry.Hotness = cmp.Or(c.hotness[profile.Location{File: s.FileID, Line: s.Line}], "unclassified")
 	}
-	if s.Origin == suggest.FromUs {
-		entry.Origin, entry.Reason = s.Origin, s.Reason
+	if s.Origin == suggestion.FromUs {
+		entry.Origin, entry.Reason, entry.Rewrite, entry.Costs, entry.Assumptions = s.Origin, s.Reason, s.Kind, s.Costs, s.Assumptions
 	}
 	if s.loop != nil {
-		entry.Verdict, entry.Unseen = s.loop.Verdict, firstOf(s.loop.Unseen, 3)
+		entry.Verdict, entry.Unseen = s.loop.Verdict, firstOf(s.loop.Unobserved, 3)
 	}
 	for i := range c.offered.all {
 		id := c.offered.all[i].ID

@@ -7,11 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/patch"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/pipeline"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/profile"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/discopop/profile"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/evidence/summary"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/gather"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/project"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tuning/history"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/suggestion/patch"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tune/history"
 	"github.com/cppmcp/cpp-mcp/pkg/mcptool"
 )
 
@@ -29,6 +30,8 @@ type statusOutput struct {
 type results struct {
 	SourcesModifiedAt string `json:"sources_modified_at,omitempty"`
 	Pipeline          struct {
+		// Sampling is profile_program. The others are the steps of gather_data.
+		Sampling         stepStatus `json:"sampling"`
 		HotspotDetection stepStatus `json:"hotspot_detection"`
 		Instrumentation  stepStatus `json:"instrumentation"`
 		Profiling        stepStatus `json:"profiling"`
@@ -76,12 +79,12 @@ func (s *Service) status(ctx context.Context, in projectInput) (statusOutput, er
 		Initialized: p.Initialized(), CompileScriptConfigured: p.HasSharedBuild(), Configurations: p.ConfigNames(),
 	}
 	if out.NextStep == "" {
-		survey, err := pipeline.Look(p)
+		survey, err := gather.Look(p)
 		if err != nil {
 			return out, err
 		}
 		out.results = resultsOf(p, survey)
-		out.NextStep = out.nextStep(survey.Standing(project.ExplorerStage))
+		out.NextStep = out.nextStep(survey.Suggestions(), survey.Renewer())
 	}
 	if job, ok := s.jobs.Of(p.Root); ok {
 		if !job.Finished {
@@ -95,8 +98,8 @@ func (s *Service) status(ctx context.Context, in projectInput) (statusOutput, er
 	return out, nil
 }
 
-func resultsOf(p *project.Project, survey *pipeline.Survey) *results {
-	step := func(standing pipeline.Standing, file string) stepStatus {
+func resultsOf(p *project.Project, survey *gather.Survey) *results {
+	step := func(standing gather.Standing, file string) stepStatus {
 		at := project.ModTime(p.Path(file))
 		if !standing.Done || at.IsZero() {
 			return stepStatus{Done: new(false)}
@@ -104,14 +107,15 @@ func resultsOf(p *project.Project, survey *pipeline.Survey) *results {
 		return stepStatus{At: at.Format(time.DateTime), Stale: new(standing.Stale != "")}
 	}
 	hotspots, profiler, explorer := survey.Standing(project.HotspotStage), survey.Standing(project.ProfilerStage), survey.Standing(project.ExplorerStage)
-	r := &results{HotspotResults: hotspots.Done, Applied: survey.Patches.Applied}
-	r.Pipeline.HotspotDetection = step(hotspots, profile.HotspotsFile)
+	sampled, suggested := survey.Standing(project.SampleStage), survey.Suggestions()
+	r := &results{HotspotResults: hotspots.Done || sampled.Done, Applied: survey.Patches.Applied}
+	r.Pipeline.Sampling, r.Pipeline.HotspotDetection = step(sampled, summary.PprofFile), step(hotspots, profile.HotspotsFile)
 	r.Pipeline.Instrumentation, r.Pipeline.Profiling = step(profiler, profile.NodesFile), step(profiler, profile.DynamicFile)
-	r.Pipeline.PatternDetection, r.Pipeline.PatchGeneration = step(explorer, profile.PatternsFile), step(explorer, patch.StoreDir)
+	r.Pipeline.PatternDetection, r.Pipeline.PatchGeneration = step(explorer, profile.PatternsFile), step(suggested, patch.StoreDir)
 	if at := survey.SourcesModified(); !at.IsZero() {
 		r.SourcesModifiedAt = at.Format(time.DateTime)
 	}
-	if ids, err := patch.IDs(p); err == nil && explorer.Done {
+	if ids, err := patch.IDs(p); err == nil && suggested.Done {
 		r.Suggestions = new(len(ids))
 	}
 	notes := survey.Patches.Notes
@@ -127,15 +131,15 @@ func resultsOf(p *project.Project, survey *pipeline.Survey) *results {
 	return r
 }
 
-func (r *results) nextStep(analysis pipeline.Standing) string {
+func (r *results) nextStep(analysis gather.Standing, renewer string) string {
 	tuned := r.AutoTuning
 	switch {
 	case !analysis.Done:
-		return "Call gather_data with the configuration that has the smallest input."
-	case analysis.Stale != "" && len(r.Applied) > 0:
+		return stepAfterConfiguring
+	case analysis.Stale != "" && len(r.Applied) > 0 && renewer == gatherName:
 		return fmt.Sprintf(`The analysis is stale: %s. Call verify_changes to check the edit, or manage_patches with action "clear" and then gather_data.`, analysis.Stale)
 	case analysis.Stale != "":
-		return fmt.Sprintf("The analysis is stale: %s. Call gather_data to renew it, or verify_changes to check the edit.", analysis.Stale)
+		return fmt.Sprintf("The analysis is stale: %s. Call %s to renew it, or verify_changes to check the edit.", analysis.Stale, renewer)
 	case r.Suggestions == nil || *r.Suggestions == 0:
 		return stepAfterGathering(0)
 	case tuned == nil || tuned.Stale || !tuned.Complete && len(tuned.SuggestionIDs) == 0:

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/effects"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/discopop/effects"
 	"github.com/cppmcp/cpp-mcp/pkg/fault"
 	"github.com/cppmcp/cpp-mcp/pkg/mcptool"
 )

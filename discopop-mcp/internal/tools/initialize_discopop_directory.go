@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/patch"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/project"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/suggestion/patch"
 	"github.com/cppmcp/cpp-mcp/pkg/mcptool"
 )
 
@@ -35,7 +35,7 @@ type initializeOutput struct {
 func (s *Service) initializeTool() mcptool.Tool {
 	return mcptool.New(mcptool.Definition{
 		Name: initializeName, Destructive: true, Idempotent: true,
-		Description: "The first call for a project: writes its settings under .discopop. An initialized project is left as it is.",
+		Description: "Writes a project's settings under .discopop, which profile_program does by itself. An initialized project is left as it is.",
 	}, s.initialize)
 }
 
@@ -89,18 +89,20 @@ func setupStep(p *project.Project) string {
 	}
 	switch {
 	case !p.Initialized():
-		return "Call initialize_discopop_directory."
+		return "Call profile_program with build and run. To set the project up step by step, call initialize_discopop_directory."
 	case !buildable:
 		return "Call set_compile_script."
 	case len(names) == 0:
-		return "Call create_execution_configuration, with a tiny input to profile."
+		return "Call create_execution_configuration."
 	}
 	return ""
 }
+
+const stepAfterConfiguring = "Call profile_program with a configuration that has a real input. For DiscoPoP's complete profile, call gather_data with the smallest one."
 
 func stepAfterSetup(p *project.Project) string {
 	if step := setupStep(p); step != "" {
 		return step
 	}
-	return "Call gather_data with the configuration that has the smallest input."
+	return stepAfterConfiguring
 }

@@ -6,9 +6,9 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/jobs"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/pipeline"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/gather"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/project"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tools/jobs"
 )
 
 const statusRunning = "running"
@@ -17,6 +17,8 @@ const statusRunning = "running"
 type longInput struct {
 	projectInput
 	WaitSeconds *float64 `json:"wait_seconds,omitempty" min:"0" max:"1000000" desc:"Answer status running after this long, while the work goes on; repeat the call to wait again. 0 blocks"`
+	// setsUp lets the call begin on a project that is not initialized.
+	setsUp bool
 }
 
 // running describes work that goes on.
@@ -62,7 +64,7 @@ func long[Out interface{ Failed() bool }](ctx context.Context, s *Service, in lo
 ) (longOutput[Out], error) {
 	var none longOutput[Out]
 	p, err := project.Open(in.ProjectPath)
-	if err == nil {
+	if err == nil && !in.setsUp {
 		err = p.CheckInitialized()
 	}
 	if err != nil {
@@ -101,7 +103,7 @@ func long[Out interface{ Failed() bool }](ctx context.Context, s *Service, in lo
 }
 
 func sourcesDigest(p *project.Project) string {
-	survey, err := pipeline.Look(p)
+	survey, err := gather.Look(p)
 	if err != nil {
 		return ""
 	}

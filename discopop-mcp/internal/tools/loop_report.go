@@ -5,11 +5,12 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/loops"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/patch"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/profile"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/loops"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/discopop/profile"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/discopop/review"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/project"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/suggest"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/suggestion"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/suggestion/patch"
 )
 
 const (
@@ -23,6 +24,7 @@ type loopReport struct {
 	Pragma      string             `json:"pragma,omitempty"`
 	Blockers    []reportedBlocker  `json:"blockers,omitempty"`
 	NumBlockers int                `json:"num_blockers,omitempty"`
+	NoRewrite   string             `json:"no_rewrite,omitempty"`
 	Unseen      []string           `json:"unseen,omitempty"`
 	NumUnseen   int                `json:"num_unseen,omitempty"`
 	Candidates  []regionSuggestion `json:"candidates,omitempty"`
@@ -47,10 +49,10 @@ type regionSuggestion struct {
 
 // assessment is what is known against a suggestion, or from trying it.
 type assessment struct {
-	// Refuted is "wrong" or "does_not_compile", if the profile shows that.
-	Refuted loops.Status `json:"refuted,omitempty"`
-	Concern string       `json:"concern,omitempty"`
-	Trial   *trialResult `json:"trial,omitempty"`
+	// Refuted is "wrong", "unsafe" (for other inputs) or "does_not_compile", if the profile shows that.
+	Refuted review.Status `json:"refuted,omitempty"`
+	Concern string        `json:"concern,omitempty"`
+	Trial   *trialResult  `json:"trial,omitempty"`
 }
 
 type trialResult struct {
@@ -63,26 +65,28 @@ type trialResult struct {
 
 // A suggestionList is a project's suggestions, by rising id.
 type suggestionList struct {
-	all []assessedSuggestion
+	all      []assessedSuggestion
+	declined suggestion.Reasons
 }
 
 type assessedSuggestion struct {
-	suggest.Suggestion
+	suggestion.Suggestion
 	assessment
 	loop *loops.Loop // nil without a verdict
 }
 
 func (v *view) suggestions() (*suggestionList, error) {
 	return v.caches.suggestions.Watch(v.Dir, func() (*suggestionList, []string, error) {
-		all, err := suggest.Load(v.Project)
+		all, err := suggestion.Load(v.Project)
 		if err != nil {
 			return nil, nil, err
 		}
 		analysis, _ := v.verdicts()
-		list := &suggestionList{}
-		watched := append([]string{patch.StoreDir, string(project.ExplorerStage), profile.PatternsFile, suggest.OwnFile}, v.watched...)
+		list := &suggestionList{declined: suggestion.LoadDeclined(v.Project)}
+		watched := append([]string{patch.StoreDir, string(project.ExplorerStage), profile.PatternsFile, suggestion.OwnFile}, v.watched...)
 		for _, s := range all {
-			list.all = append(list.all, assessedSuggestion{s, assess(s, analysis), analysis.At(s.FileID, s.Line)})
+			loop := analysis.At(v.files[s.FileID], s.Line)
+			list.all = append(list.all, assessedSuggestion{s, assess(s, loop), loop})
 			for _, file := range s.Files {
 				watched = append(watched, filepath.Join(patch.StoreDir, fmt.Sprintf("%d/%d.patch", s.ID, file.FileID)))
 			}
@@ -91,10 +95,10 @@ func (v *view) suggestions() (*suggestionList, error) {
 	})
 }
 
-func assess(s suggest.Suggestion, analysis *loops.Analysis) assessment {
-	judgement := s.Judge(analysis)
+func assess(s suggestion.Suggestion, loop *loops.Loop) assessment {
+	judgement := s.Judge(loop)
 	a := assessment{Concern: judgement.Reason}
-	if judgement.Status != loops.NotRefuted {
+	if judgement.Status != review.NotRefuted {
 		a.Refuted = judgement.Status
 	}
 	if f := s.Finding; f != nil {
@@ -114,19 +118,19 @@ func (l *suggestionList) describe(id int, patternType string) regionSuggestion {
 }
 
 func (v *view) loopReport(loop *loops.Loop, offered *suggestionList) loopReport {
-	report := loopReport{Verdict: loop.Verdict, Pragma: loop.Pragma}
-	report.Unseen, report.NumUnseen = cutAt(loop.Unseen, maxUnseen)
+	report := loopReport{Verdict: loop.Verdict, Pragma: loop.Pragma, NoRewrite: offered.declined.At(loop.File, loop.Line)}
+	report.Unseen, report.NumUnseen = cutAt(loop.Unobserved, maxUnseen)
 	var blockers []loops.Blocker
 	blockers, report.NumBlockers = cutAt(loop.Blockers, maxBlockers)
 	for _, b := range blockers {
 		blocker := reportedBlocker{b.Kind, b.Variable, "", b.Line, b.Text, b.Remedy, !b.Proven, b.Solved}
-		if b.FileID != loop.FileID {
-			blocker.File = v.files[b.FileID]
+		if b.File != loop.File {
+			blocker.File = b.File
 		}
 		report.Blockers = append(report.Blockers, blocker)
 	}
 	for i := range offered.all {
-		if s := &offered.all[i]; s.Origin == suggest.FromUs && s.FileID == loop.FileID && s.Line == loop.Line {
+		if s := &offered.all[i]; s.Origin == suggestion.FromUs && s.loop != nil && s.loop.Place == loop.Place {
 			report.Candidates = append(report.Candidates, regionSuggestion{s.Type, strconv.Itoa(s.ID), s.assessment})
 		}
 	}

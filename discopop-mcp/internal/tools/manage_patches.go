@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/patch"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/pipeline"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/gather"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/project"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/suggest"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/suggestion"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/suggestion/patch"
 	"github.com/cppmcp/cpp-mcp/pkg/fault"
 	"github.com/cppmcp/cpp-mcp/pkg/mcptool"
 )
@@ -94,7 +94,7 @@ func changePatches(p *project.Project, out managePatchesOutput) (_ managePatches
 	if err != nil {
 		return out, err
 	}
-	survey, err := pipeline.Look(p)
+	survey, err := gather.Look(p)
 	if err != nil {
 		return out, err
 	}
@@ -145,7 +145,7 @@ func stepAfterRefusal(action string, refused map[int]string, known project.IDs) 
 	case !slices.ContainsFunc(known, func(id int) bool { return refused[id] != "" }):
 		return "Pass the ids that run_auto_tuning selected."
 	}
-	return "Roll back any other suggestion for that loop. After an edit there, call gather_data for suggestions that fit."
+	return "Roll back any other suggestion for that loop. After an edit there, call profile_program or gather_data for suggestions that fit."
 }
 
 const maxListed = 10
@@ -166,11 +166,11 @@ func firstFew(sentences []string) []string {
 }
 
 // applyWarnings says what is known against suggestions that were applied all the same.
-func applyWarnings(p *project.Project, survey *pipeline.Survey, added project.IDs) (warnings []string) {
+func applyWarnings(p *project.Project, survey *gather.Survey, added project.IDs) (warnings []string) {
 	if len(added) == 0 {
 		return nil
 	}
-	findings := suggest.Findings(p)
+	findings := suggestion.Findings(p)
 	for _, id := range added {
 		if finding, ok := findings[id]; ok && finding.Rejected() {
 			warnings = append(warnings, fmt.Sprintf("Suggestion %d was rejected by run_auto_tuning: %s Roll it back.", id, finding.Reason))

@@ -8,12 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/patch"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/scaling"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/project"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/search"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/suggestion/patch"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/trial"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tuning"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tuning/history"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tune"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tune/history"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tune/search"
 	"github.com/cppmcp/cpp-mcp/pkg/fault"
 	"github.com/cppmcp/cpp-mcp/pkg/mcptool"
 )
@@ -22,6 +24,7 @@ const (
 	tuneName      = "run_auto_tuning"
 	statusTimeout = "timeout"
 	maxCandidates = 40
+	limitsBytes   = 1500
 )
 
 type tuneInput struct {
@@ -71,7 +74,8 @@ func (ids *AppliedIDs) UnmarshalJSON(text []byte) error {
 type SearchDetails struct {
 	Partial            bool                `json:"partial,omitempty"`
 	Pragmas            []PlacedPragma      `json:"pragmas"`
-	SerialLoops        []tuning.SerialLoop `json:"serial_loops,omitempty"`
+	SerialLoops        []tune.SerialLoop   `json:"serial_loops,omitempty"`
+	Limits             *scaling.Accounting `json:"limits,omitempty"`
 	Algorithm          string              `json:"algorithm"`
 	AlgorithmSelection string              `json:"algorithm_selection,omitempty"`
 	// Evaluated counts the sequential program too. The counts below it are of the other sets.
@@ -92,13 +96,17 @@ type PlacedPragma struct {
 	File   string `json:"file"`
 	Line   int    `json:"line"`
 	Pragma string `json:"pragma"`
+	// Rewrite names what it does besides adding the pragma.
+	Rewrite edit.Kind `json:"rewrite,omitempty"`
+	// Assumptions must hold for it to be right on other inputs.
+	Assumptions []string `json:"assumptions,omitempty"`
 }
 
 func (s *Service) tuneTool() mcptool.Tool {
 	return mcptool.New(mcptool.Definition{
 		Name: tuneName, Destructive: true,
 		Description: "Finds the fastest set of suggestions that gives the sequential program's results and has no data race, by building and " +
-			"timing them in copies. It never selects something slower, and may select nothing. Lists why each candidate lost and which hot loops " +
+			"timing them in copies. It never selects something slower, and may select nothing. Lists why each other set was not selected and which hot loops " +
 			"stay serial. Needs gather_data. Sources change only with apply=true. On a timeout it returns the best checked set so far.",
 	}, s.tune)
 }
@@ -114,13 +122,14 @@ func (s *Service) tune(ctx context.Context, in tuneInput) (none longOutput[TuneO
 			return none, fault.Newf("suggestion_ids and algorithm cannot be combined").Next("Pass suggestion_ids to judge a set, or algorithm to search for one.")
 		}
 	}
-	return long(ctx, s, in.longInput, tuneName, []any{in.request(), in.Apply, ids, algorithm}, func(ctx context.Context, p *project.Project) (out TuneOutput, err error) {
-		out = TuneOutput{header: in.success(), ConfigName: in.ConfigName, Cleared: patch.Load(p).Applied}
-		var verdict tuning.Verdict
+	choice, arguments := configChoice{Given: in.ConfigName}, []any{in.request(""), in.Apply, ids, algorithm}
+	return longOn(ctx, s, in.longInput, tuneName, choice, arguments, func(ctx context.Context, p *project.Project, config string) (out TuneOutput, err error) {
+		out = TuneOutput{header: in.success(), ConfigName: config, Cleared: patch.Load(p).Applied}
+		var verdict tune.Verdict
 		if len(ids) > 0 {
-			verdict, err = s.judgeSelection(ctx, p, in.request(), ids, &out)
+			verdict, err = s.judgeSelection(ctx, p, in.request(config), ids, &out)
 		} else {
-			verdict, err = s.search(ctx, p, in.request(), algorithm, &out)
+			verdict, err = s.search(ctx, p, in.request(config), algorithm, &out)
 		}
 		if err != nil || verdict.Outcome != trial.Valid {
 			return out, err
@@ -146,8 +155,8 @@ func switchStep(applied, selected project.IDs, otherwise string) string {
 	return otherwise
 }
 
-func (s *Service) judgeSelection(ctx context.Context, p *project.Project, request tuning.Request, ids project.IDs, out *TuneOutput) (tuning.Verdict, error) {
-	result, err := tuning.Measure(ctx, s.Host, p, request, ids)
+func (s *Service) judgeSelection(ctx context.Context, p *project.Project, request tune.Request, ids project.IDs, out *TuneOutput) (tune.Verdict, error) {
+	result, err := tune.Measure(ctx, s.Host, p, request, ids)
 	if err != nil {
 		return result.Verdict, err
 	}
@@ -157,13 +166,14 @@ func (s *Service) judgeSelection(ctx context.Context, p *project.Project, reques
 	if result.Outcome == trial.Valid {
 		out.Message = describeSpeed(result.Verdict)
 	} else {
-		out.Status, out.DiagnosisHint = statusRejected, diagnosisHint
+		out.Status = statusRejected
+		out.NextStep, out.DiagnosisHint = refusal(result.Verdict, out.NextStep)
 	}
 	return result.Verdict, nil
 }
 
-func (s *Service) search(ctx context.Context, p *project.Project, request tuning.Request, algorithm *search.Algorithm, out *TuneOutput) (tuning.Verdict, error) {
-	result, err := tuning.Search(ctx, s.Host, p, request, algorithm)
+func (s *Service) search(ctx context.Context, p *project.Project, request tune.Request, algorithm *search.Algorithm, out *TuneOutput) (tune.Verdict, error) {
+	result, err := tune.Search(ctx, s.Host, p, request, algorithm)
 	if err != nil {
 		return result.Verdict, err
 	}
@@ -173,6 +183,8 @@ func (s *Service) search(ctx context.Context, p *project.Project, request tuning
 		out.Message = "No suggestion was both right and measurably faster, so none was selected."
 		if result.TimedOut {
 			out.Message = "No set had passed every check in time, so none was selected."
+		} else if result.Unclear != "" {
+			out.Message = "The runs could not tell whether any suggestion is faster, so none was selected. " + result.Unclear
 		}
 		if len(out.Cleared) > 0 {
 			out.Warnings = append(out.Warnings, `The suggestions applied earlier are still in the sources. manage_patches with action "clear" takes them out.`)
@@ -186,22 +198,27 @@ func (s *Service) search(ctx context.Context, p *project.Project, request tuning
 	switch {
 	case result.TimedOut:
 		out.Status, out.NextStep = statusTimeout, "Time ran out. Call again to go on from the trials that finished."
-	case result.Unsteady:
+	case result.Unclear != "":
 		out.NextStep = "Call again when the machine is quiet, or with an input that runs longer."
+	case out.Limits != nil && len(out.Limits.Findings) > 0 && (out.Limits.Findings[0].Cause != scaling.SerialCode || len(result.Serial) == 0):
+		out.NextStep = fmt.Sprintf("What still limits the program is %s. %s", largestLoss(out.Limits), out.Limits.Findings[0].Remedy)
 	case len(result.Serial) > 0:
 		first := result.Serial[0]
 		out.NextStep = fmt.Sprintf("To gain more, rewrite the loop at %s:%d as explain_parallelization advises, then call verify_changes.", first.File, first.Line)
+	case !result.Analyzed:
+		out.NextStep = "Some loops could not be analyzed, so hot ones may be left serial. Call explain_parallelization for the cause."
 	default:
 		out.NextStep = "Nothing more to do: no hot loop is left serial."
 	}
 	return result.Verdict, nil
 }
 
-func detailsOf(p *project.Project, result tuning.Result) *SearchDetails {
+func detailsOf(p *project.Project, result tune.Result) *SearchDetails {
 	d := &SearchDetails{
 		Partial: result.TimedOut, Pragmas: []PlacedPragma{}, SerialLoops: result.Serial, Algorithm: result.Algorithm.String(), AlgorithmSelection: result.Why,
 		Seconds: round(result.Elapsed.Seconds()), Candidates: append([]history.Trial{}, result.Trials[:min(len(result.Trials), maxCandidates)]...),
 	}
+	d.Limits = briefAccounting(p, result.Limits, limitsBytes)
 	if cut := len(result.Trials) - maxCandidates; cut > 0 {
 		d.CandidatesCut = fmt.Sprintf("%d more are left out. get_parallelization_patches has what is known of each.", cut)
 	}
@@ -209,17 +226,17 @@ func detailsOf(p *project.Project, result tuning.Result) *SearchDetails {
 	for _, t := range result.Trials {
 		counts[trial.Outcome(t.Outcome)]++
 	}
-	d.ValidCount, d.NotFasterCount, d.InvalidCount = counts[trial.Valid], counts[tuning.NotFaster], counts[trial.Invalid]
-	d.FailedCount, d.NotAppliedCount = counts[trial.Failed], counts[tuning.NotApplied]
+	d.ValidCount, d.NotFasterCount, d.InvalidCount = counts[trial.Valid], counts[tune.NotFaster], counts[trial.Invalid]
+	d.FailedCount, d.NotAppliedCount = counts[trial.Failed]+counts[trial.Inconclusive], counts[tune.NotApplied]
 	d.Evaluated = 1 + d.ValidCount + d.NotFasterCount + d.InvalidCount + d.FailedCount
 	files, _ := p.Files() // The selection was made from them.
 	for _, s := range result.Selected {
-		d.Pragmas = append(d.Pragmas, PlacedPragma{s.ID, files[s.FileID], s.Line, s.Pragma})
+		d.Pragmas = append(d.Pragmas, PlacedPragma{s.ID, files[s.FileID], s.Line, s.Pragma, s.Kind, s.Assumptions})
 	}
 	return d
 }
 
-func applySelection(p *project.Project, verdict tuning.Verdict, out *TuneOutput) error {
+func applySelection(p *project.Project, verdict tune.Verdict, out *TuneOutput) error {
 	if len(verdict.Edited) > 0 {
 		out.Status, out.NotApplied = statusPartial, out.SuggestionIDs
 		out.NextStep = "Nothing was applied, since the sources changed during the call. " + applyStep(out.SuggestionIDs) + " Then call verify_changes."

@@ -10,10 +10,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/jobs"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/pipeline"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/build/script"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/gather"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/project"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/script"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tools/jobs"
 	"github.com/cppmcp/cpp-mcp/pkg/fault"
 	"github.com/cppmcp/cpp-mcp/pkg/mcptool"
 	"github.com/cppmcp/cpp-mcp/pkg/sanitize"
@@ -45,7 +45,7 @@ type Service struct {
 
 // Server returns the tools, in the order of their use.
 func (s *Service) Server() *mcptool.Server {
-	var all []mcptool.Tool
+	all := []mcptool.Tool{s.profileTool()}
 	if !s.AnalysisOnly {
 		all = append(all, s.initializeTool(), s.setCompileScriptTool(), s.createConfigurationTool(), s.deleteConfigurationTool())
 	}
@@ -113,7 +113,7 @@ func adviceFor(err error) advice {
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		return advice{"the disk is full: " + message, "Free some space, then call again."}
 	}
-	return advice{message, "Mend that, then call again."}
+	return advice{message, "Fix that, then call again."}
 }
 
 func errorAnswer(err error) any {
@@ -130,12 +130,12 @@ func (s *Service) open(ctx context.Context, in projectInput) (*project.Project, 
 	if err != nil {
 		return nil, err
 	}
-	if s.jobs.AwaitCleanUp(ctx, p.Root); !pipeline.NeedsRepair(p) {
+	if s.jobs.AwaitCleanUp(ctx, p.Root); !gather.NeedsRepair(p) {
 		return p, nil
 	}
 	if unlock, err := p.TryLock("a repair"); err == nil {
 		defer s.release(p, unlock)
-		if err := pipeline.Repair(ctx, s.Host, p); err != nil {
+		if err := gather.Repair(ctx, s.Host, p); err != nil {
 			slog.Warn("the project could not be repaired", "error", err)
 		}
 	}
@@ -150,7 +150,7 @@ func locked[T any](ctx context.Context, s *Service, p *project.Project, tool str
 	}
 	defer s.release(p, unlock)
 	s.jobs.Forget(p.Root)
-	if err := pipeline.Repair(ctx, s.Host, p); err != nil {
+	if err := gather.Repair(ctx, s.Host, p); err != nil {
 		return result, err
 	}
 	return work()

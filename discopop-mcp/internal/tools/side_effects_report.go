@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/effects"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/discopop/effects"
 )
 
 // effectsReport is what get_side_effects says about one function.
@@ -163,6 +163,9 @@ func effectNotes(r *effects.Result) []string {
 	if n := len(r.WithoutFacts); n > 0 {
 		notes = append(notes, fmt.Sprintf("Source-level facts are missing for %d functions (%s), so purity cannot be shown. After an edit, call gather_data.",
 			n, strings.Join(firstOf(r.WithoutFacts, 3), ", ")))
+	}
+	if r.Recursive {
+		notes = append(notes, "In via, x2 stands for two or more levels of a recursion: DiscoPoP does not record its depth.")
 	}
 	if len(r.UnprofiledCalls) > 0 {
 		notes = append(notes, "What the unprofiled_calls read and write was not observed.")

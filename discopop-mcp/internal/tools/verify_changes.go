@@ -5,7 +5,7 @@ import (
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/project"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/trial"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tuning"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tune"
 	"github.com/cppmcp/cpp-mcp/pkg/mcptool"
 )
 
@@ -13,7 +13,8 @@ const verifyName = "verify_changes"
 
 type verifyInput struct {
 	trialInput
-	Baseline string `json:"baseline,omitempty" maxLength:"200" desc:"A git revision. Default: the sources at the last gather_data, else HEAD"`
+	commandsInput
+	Baseline string `json:"baseline,omitempty" maxLength:"200" desc:"A git revision. Default: the sources as last profiled, else HEAD"`
 }
 
 // VerifyOutput is verify_changes' answer.
@@ -32,25 +33,28 @@ type VerifyOutput struct {
 func (s *Service) verifyTool() mcptool.Tool {
 	return mcptool.New(mcptool.Definition{
 		Name: verifyName, Idempotent: true,
-		Description: "Checks your own edits, with or without pragmas, against a baseline: the same results at several thread counts, " +
-			"no data race, and the speedup. It works in copies and changes no source. It needs a configuration, but not gather_data.",
+		Description: "Checks your own edits, with or without pragmas, against a baseline: the same results, no data race, memory error or " +
+			"undefined behaviour, that the changed lines ran, and the speedup. It works in copies and changes no source. " +
+			"Give build and run unless the project has a configuration, and also_run for other inputs.",
 	}, s.verify)
 }
 
 func (s *Service) verify(ctx context.Context, in verifyInput) (longOutput[VerifyOutput], error) {
 	const maxFiles = 50
-	return long(ctx, s, in.longInput, verifyName, []any{in.request(), in.Baseline}, func(ctx context.Context, p *project.Project) (VerifyOutput, error) {
-		result, err := tuning.Verify(ctx, s.Host, p, in.request(), in.Baseline)
+	choice, edit := configChoice{in.commandsInput, in.ConfigName, "verify"}, tune.Edit{Revision: in.Baseline, SameBuild: in.Baseline != "" && in.Build != ""}
+	return longOn(ctx, s, in.longInput, verifyName, choice, []any{in.request(""), edit}, func(ctx context.Context, p *project.Project, config string) (VerifyOutput, error) {
+		result, err := tune.Verify(ctx, s.Host, p, in.request(config), edit)
 		if err != nil {
 			return VerifyOutput{}, err
 		}
 		out := VerifyOutput{
-			header: in.success(), ConfigName: in.ConfigName, Judgement: judgementOf(result.Verdict), Figures: figuresOf(result.Verdict),
+			header: in.success(), ConfigName: config, Judgement: judgementOf(result.Verdict), Figures: figuresOf(result.Verdict),
 			Baseline: result.Baseline, ChangedFiles: result.Changed[:min(len(result.Changed), maxFiles)], NumChangedFiles: len(result.Changed),
 		}
 		switch {
 		case result.Outcome != trial.Valid:
-			out.Status, out.DiagnosisHint, out.NextStep = statusRejected, diagnosisHint, "Mend what the reason names, then call verify_changes again."
+			out.Status = statusRejected
+			out.NextStep, out.DiagnosisHint = refusal(result.Verdict, "Fix what the reason names, then call verify_changes again.")
 		case len(result.Edited) > 0:
 			out.Status, out.NextStep = statusPartial, "The sources changed during the call. Call verify_changes again."
 		case result.Speed.Faster:

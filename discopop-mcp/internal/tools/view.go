@@ -10,13 +10,15 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/effects"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/loops"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/loops/ast"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/patch"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/pipeline"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/profile"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/loops"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/discopop/effects"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/discopop/profile"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/discopop/review"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/gather"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/project"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/suggestion"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/suggestion/patch"
 	"github.com/cppmcp/cpp-mcp/pkg/fault"
 )
 
@@ -33,7 +35,7 @@ type gathered struct {
 	filesErr error
 	watched  []string // the files that all this comes from
 
-	lazyProgram     lazy[*ast.Program]
+	lazyProgram     lazy[*syntax.Program]
 	lazyAnalysis    lazy[*loops.Analysis]
 	lazyEffects     lazy[*effects.Index]
 	lazyDependences lazy[[]effects.Dependence]
@@ -41,8 +43,8 @@ type gathered struct {
 	lazyDecisions   lazy[*profile.Decisions]
 }
 
-var resultFiles = append(loops.Files(), profile.FileMappingFile, profile.HotspotsFile, profile.DecisionsFile,
-	profile.SideEffectsFile, profile.StaticFile, profile.NodesFile, string(project.ProfilerStage))
+var resultFiles = append(review.Files(), profile.FileMappingFile, profile.HotspotsFile, profile.DecisionsFile,
+	profile.SideEffectsFile, profile.StaticFile, profile.NodesFile, string(project.ProfilerStage), string(project.SampleStage))
 
 // lazy holds a value from its first successful load on.
 type lazy[T any] struct {
@@ -76,7 +78,7 @@ func (s *Service) view(ctx context.Context, in projectInput) (*view, error) {
 	loaded, err := s.queries.results.Watch(p.Dir, func() (*gathered, []string, error) {
 		r := &gathered{watched: resultFiles}
 		r.files, r.filesErr = p.Files()
-		if p.Record(project.ProfilerStage) == nil {
+		if p.Record(p.SourceStage()) == nil {
 			// DiscoPoP's own tools keep no copy of the sources.
 			r.watched = slices.AppendSeq(slices.Clip(resultFiles), maps.Values(r.files))
 		}
@@ -125,7 +127,7 @@ func (v *view) file(path string) (int, error) {
 	}
 	slices.Sort(known)
 	return 0, fault.Newf("file_path is not part of the profiled program, whose %d files include %s", len(known), strings.Join(firstOf(known, 10), ", ")).
-		Next("Pass one of them, absolute or relative to project_path. For a new file, call gather_data.")
+		Next("Pass one of them, absolute or relative to project_path. For another file, call gather_data, which profiles the whole program.")
 }
 
 // optionalFile returns 0 for no path.
@@ -145,31 +147,37 @@ type fileLine struct {
 func (v *view) fileLine(at profile.Location) fileLine { return fileLine{v.files[at.File], at.Line} }
 
 func (v *view) source(file int) ([]byte, error) {
-	return patch.ProfiledSource(v.Project, v.files[file])
+	return patch.ProfiledSource(v.Project, project.ProfilerStage, v.files[file])
 }
 
 // program returns the syntax trees. They only refine the answers, so a missing dump gives an empty program.
-func (v *view) program() (*ast.Program, error) {
-	return v.lazyProgram.get(func() (*ast.Program, error) {
+func (v *view) program() (*syntax.Program, error) {
+	return v.lazyProgram.get(func() (*syntax.Program, error) {
 		if v.filesErr != nil {
 			return nil, v.filesErr
 		}
-		program, err := ast.Load(v.Dir, v.files, v.source)
+		program, err := syntax.Load(v.Dir, v.files, v.source)
 		if errors.Is(err, fs.ErrNotExist) {
-			return &ast.Program{Damaged: true}, nil
+			return &syntax.Program{Damaged: true}, nil
 		}
 		return program, err
 	})
 }
 
+// sampled reports whether the verdicts and suggestions come from profile_program.
+func (v *view) sampled() bool { return v.SourceStage() == project.SampleStage }
+
 // verdicts returns our judgement of the loops, and a warning if some or all of it is lacking.
 func (v *view) verdicts() (*loops.Analysis, string) {
 	analysis, err := v.lazyAnalysis.get(func() (*loops.Analysis, error) {
+		if v.sampled() {
+			return suggestion.Analyze(v.Project)
+		}
 		program, err := v.program()
 		if err != nil {
 			return nil, err
 		}
-		return loops.Analyze(loops.Input{Dir: v.Dir, Files: v.files, Source: v.source, Program: program})
+		return review.Analyze(v.Dir, v.files, program)
 	})
 	if err != nil {
 		return &loops.Analysis{}, "The loops have no verdicts: " + err.Error()
@@ -198,15 +206,24 @@ func (v *view) dependences() ([]effects.Dependence, error) {
 }
 
 func (v *view) hotspots() ([]profile.Hotspot, error) {
-	return v.lazyHotspots.get(func() ([]profile.Hotspot, error) { return loadRankedHotspots(v.Dir) })
+	return v.lazyHotspots.get(func() ([]profile.Hotspot, error) {
+		if v.sampled() && !suggestion.AgreesWithSamples(v.Project, project.HotspotStage) {
+			all, _, err := v.sampledHotspots()
+			return all, err
+		}
+		return loadRankedHotspots(v.Dir)
+	})
 }
 
 // decisions returns none, with a warning, if gather_data went on without the explorer.
 func (v *view) decisions() (decisions *profile.Decisions, warning string, err error) {
+	if v.sampled() && (!suggestion.AgreesWithSamples(v.Project, project.ProfilerStage) || !project.Exists(v.Path(profile.DecisionsFile))) {
+		return &profile.Decisions{}, "", nil
+	}
 	decisions, err = v.lazyDecisions.get(func() (*profile.Decisions, error) { return profile.LoadDecisions(v.Dir) })
 	if errors.Is(err, fs.ErrNotExist) {
 		if record := v.Record(project.ExplorerStage); record != nil && record.Failure != "" {
-			return &profile.Decisions{}, "DiscoPoP's explorer failed in gather_data, so only this server's verdicts are given.", nil
+			return &profile.Decisions{}, "DiscoPoP's explorer was skipped or did not finish, so only this server's verdicts are given.", nil
 		}
 	}
 	return decisions, "", err
@@ -215,12 +232,12 @@ func (v *view) decisions() (decisions *profile.Decisions, warning string, err er
 // drift warns that the sources are no longer as they were profiled, or returns "".
 func (v *view) drift() string {
 	warning, err := v.caches.warnings.Watch(v.Dir, func() (string, []string, error) {
-		survey, err := pipeline.Look(v.Project)
+		survey, err := gather.Look(v.Project)
 		if err != nil {
 			return "", nil, err
 		}
 		// A directory's stamp tells of a file that was added or replaced.
-		watched := map[string]bool{v.Root: true, "patch_applicator/applied_suggestions.json": true, string(project.ProfilerStage): true, profile.DynamicFile: true}
+		watched := map[string]bool{v.Root: true, "patch_applicator/applied_suggestions.json": true, string(project.ProfilerStage): true, profile.DynamicFile: true, string(project.SampleStage): true}
 		for rel := range survey.Inputs {
 			watched[filepath.Join(v.Root, rel)], watched[filepath.Join(v.Root, filepath.Dir(rel))] = true, true
 		}

@@ -2,180 +2,259 @@ package trial
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
-	"time"
 
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/build/builder"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/project"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/runner"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/trial/cover"
 	"github.com/cppmcp/cpp-mcp/pkg/progress"
 )
 
-// Confirm runs the remaining checks on a measured version: its result under
-// other thread counts and schedules, and the race check.
-func (e *Engine) Confirm(ctx context.Context, v Version) (*Trial, error) {
-	t := e.memory.trial(v.key())
-	if t.Outcome != Unconfirmed {
-		return t, nil
-	}
-	progress.Reportf(ctx, "checking %s for wrong results and data races", v.Name)
-	home := e.laneOf(v)
-	other := e.lanes[(slices.Index(e.lanes, home)+1)%len(e.lanes)]
-
-	var results, races evidence
-	var racesErr error
-	racing, stopRacing := context.WithCancel(ctx)
-	defer stopRacing()
-	checkRaces := func() {
-		racesErr = other.use(racing, runner.Shared, func(b bench) (err error) {
-			races, err = b.checkRaces(racing, v)
-			return err
-		})
-	}
-	// Neither check is timed, so with a second lane they run side by side.
-	var beside sync.WaitGroup
-	if other != home {
-		beside.Go(checkRaces)
-	}
-	err := home.use(ctx, runner.Shared, func(b bench) (err error) {
-		results, err = b.checkResults(ctx, v)
-		return err
-	})
-	if err != nil {
-		stopRacing()
-	} else if other == home {
-		checkRaces()
-	}
-	beside.Wait()
-
-	if err == nil {
-		t.Checks, t.Warnings, err = []Check{results.Check}, slices.Concat(results.warnings, races.warnings), racesErr
-	}
-	if err == nil {
-		t.Checks, t.Outcome = append(t.Checks, races.Check), Valid
-	}
-	return t, e.conclude(v, t, err)
+// check is one question about a version. A fault of the version is a [*rejection].
+type check struct {
+	name string
+	run  func(worker, context.Context, *subject) (evidence, error)
 }
 
 // evidence is a check that found nothing, and how far it got.
 type evidence struct {
 	Check
 	warnings []string
+	// doubt, if set, is why the version cannot be called valid, and advice what to do about it.
+	doubt, advice string
 }
 
-// loopDirective matches a worksharing loop's pragma: its name, then its clauses with any continued lines.
-var loopDirective = regexp.MustCompile(`(?m)^([ \t]*#[ \t]*pragma[ \t]+omp[ \t]+(?:parallel[ \t]+)?for(?:[ \t]+simd)?)\b((?:.*\\\r?\n)*.*)`)
+// subject is a version with what all its checks need to know.
+type subject struct {
+	Version
+	// plain is its build for timing, in the copy at root.
+	plain *builder.Build
+	root  string
+	// changes has each source that differs from the baseline's in more than comments and layout.
+	changes map[string]*cover.Change
+}
 
-// varySchedules lets OMP_SCHEDULE choose for each loop that names no schedule, so that one build serves many.
-func (e *Engine) varySchedules(v Version) Version {
-	varied := v
-	varied.Files = project.Contents{}
-	for rel := range e.baseline.Files {
-		if content := e.source(v, rel); content != nil && project.IsSource(rel) {
-			varied.Files[rel] = content
+// checking is what the checks keep from one version to the next.
+type checking struct {
+	baseline builder.Programs
+
+	mu sync.Mutex
+	// places has the slot in which each check first ran. Its builds are there.
+	places map[string]*slot
+	// findings has the baseline's own, by check and run.
+	findings map[string]baselineFindings
+}
+
+// Confirm runs the remaining checks on a measured version, side by side. Outside a
+// search it also asks the sanitizers why a version gave a wrong result or crashed.
+func (e *Engine) Confirm(ctx context.Context, v Version) (*Trial, error) {
+	t := e.memory.trial(v.key())
+	if t.Confirmed || t.Rejected() && (e.Impatient || !t.Built || t.Stopped) {
+		return t, nil
+	}
+	progress.Reportf(ctx, "checking %s for wrong results, data races and memory errors", v.Name)
+	s, err := e.prepare(ctx, v)
+	if err != nil {
+		return t, e.conclude(v, t, err)
+	}
+	// A cause comes before its effects: a wrong pragma or an unset variable can end in a memory error.
+	checks := []check{{NoDataRace, worker.checkRaces}, {NoUninitializedRead, worker.checkInitialized}, {NoMemoryError, worker.checkMemory}}
+	if !t.Rejected() {
+		checks = slices.Concat([]check{{SameResult, worker.checkResults}}, checks, []check{{ChangedCodeRan, worker.checkCoverage}})
+	}
+	if e.Review != nil && len(s.filesWithDirectives()) > 0 {
+		checks = slices.Insert(checks, slices.IndexFunc(checks, func(c check) bool { return c.name == NoUninitializedRead }), check{SoundPragmas, worker.checkDirectives})
+	}
+	answers := e.runChecks(ctx, s, checks)
+	for _, a := range answers {
+		if _, rejected := errors.AsType[*rejection](a.err); a.err != nil && !rejected {
+			return t, a.err
 		}
 	}
-	maps.Copy(varied.Files, v.Files)
-	for rel, content := range varied.Files {
-		if !loopDirective.Match(content) {
-			continue
-		}
-		varied.Files[rel] = loopDirective.ReplaceAllFunc(content, func(directive []byte) []byte {
-			if scheduleClause.Match(directive) {
-				return directive
+	t.weigh(answers)
+	t.Confirmed, t.Warnings = true, slices.Concat(t.Warnings, e.inputWarnings(), s.flagWarnings())
+	return t, e.memory.keepTrial(v.key(), t)
+}
+
+func (e *Engine) prepare(ctx context.Context, v Version) (*subject, error) {
+	s := &subject{Version: v, changes: map[string]*cover.Change{}}
+	for _, files := range []project.Contents{v.Files, e.baseline.Files} {
+		for rel := range files {
+			if before, after := e.source(e.baseline, rel), e.source(v, rel); project.IsSource(rel) && s.changes[rel] == nil && !bytes.Equal(before, after) {
+				s.changes[rel] = cover.Compare(before, after)
 			}
-			return loopDirective.ReplaceAll(directive, []byte("$1 schedule(runtime)$2"))
+		}
+	}
+	maps.DeleteFunc(s.changes, func(_ string, change *cover.Change) bool { return change.Empty() })
+	err := e.slotOf(v).use(ctx, runner.Shared, func(w worker) error {
+		made, err := w.plainBuild(ctx, v, e.main)
+		if err != nil {
+			return err
+		}
+		s.plain, s.root = made.Build, w.copy.Root
+		return w.learnOthers(ctx, func(*input) bool { return true })
+	})
+	return s, err
+}
+
+func (s *subject) flagWarnings() []string {
+	refused := s.plain.Log.Refused()
+	if len(refused) == 0 {
+		return nil
+	}
+	return []string{"The timed builds left out " + strings.Join(refused, " ") + ", which clang does not know. To time with gcc, pass base_cc and base_cxx."}
+}
+
+// mayHaveThreads counts a library too, which may call the program from threads of its own.
+func (s *subject) mayHaveThreads() bool {
+	return s.plain.Programs.StartThreads() || s.plain.Programs.UseOtherLibraries()
+}
+
+// place is a line as a reader knows it.
+func (v Version) place(rel string, line int) Line {
+	if v.Origin != nil {
+		line = v.Origin(rel, line)
+	}
+	return Line{rel, line}
+}
+
+type answer struct {
+	evidence
+	err error
+}
+
+// runChecks gives each slot the next check that it may run. A rejection calls off the checks
+// after it, so the reason does not depend on which finished first.
+func (e *Engine) runChecks(ctx context.Context, s *subject, checks []check) []answer {
+	answers, taken := make([]answer, len(checks)), make([]bool, len(checks))
+	contexts, callOff := make([]context.Context, len(checks)), make([]context.CancelFunc, len(checks))
+	for i := range checks {
+		contexts[i], callOff[i] = context.WithCancel(ctx)
+		defer callOff[i]()
+	}
+	c := &e.checking
+	if c.places == nil {
+		c.places, c.findings = map[string]*slot{}, map[string]baselineFindings{}
+	}
+	c.places[SameResult], c.places[SoundPragmas] = e.slotOf(s.Version), e.slotOf(s.Version) // They use the timed build.
+	take := func(at *slot) int {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		for i, next := range checks {
+			if !taken[i] && cmp.Or(c.places[next.name], at) == at {
+				taken[i], c.places[next.name] = true, at
+				return i
+			}
+		}
+		return -1
+	}
+	var group sync.WaitGroup
+	for _, at := range e.slots {
+		group.Go(func() {
+			for i := take(at); i >= 0; i = take(at) {
+				a := &answers[i]
+				if a.err = contexts[i].Err(); a.err == nil {
+					a.err = at.use(contexts[i], runner.Shared, func(w worker) (err error) {
+						a.evidence, err = checks[i].run(w, contexts[i], s)
+						return err
+					})
+				}
+				_, rejected := errors.AsType[*rejection](a.err)
+				switch {
+				case a.err != nil && contexts[i].Err() != nil && ctx.Err() == nil:
+					*a = answer{evidence: evidence{Check: Check{checks[i].name, NotRun, rejectedFirst}}}
+				case a.err == nil, rejected && checks[i].name == SameResult && !e.Impatient: // The sanitizers may know why.
+				default:
+					for _, stop := range callOff[i+1:] {
+						stop()
+					}
+				}
+			}
 		})
 	}
-	if !slices.ContainsFunc(slices.Collect(maps.Keys(varied.Files)), func(rel string) bool { return !bytes.Equal(varied.Files[rel], e.source(v, rel)) }) {
-		return v
-	}
-	return varied
+	group.Wait()
+	return answers
 }
 
-var scheduleClause = regexp.MustCompile(`\bschedule\s*\(`)
-
-func (b bench) checkResults(ctx context.Context, v Version) (evidence, error) {
-	e := b.engine
-	varied := e.varySchedules(v)
-	patient := func(in *input) time.Duration { return 6*in.wall + 5*time.Second }
-	type pass struct {
-		version Version
-		in      *input
-		conditions
-	}
-	crowd := 2*max(b.threads, b.node.Cores()) + 3
-	passes := []pass{
-		{v, e.main, conditions{threads: 3, limit: patient(e.main)}},
-		{varied, e.main, conditions{threads: crowd, schedule: "guided", limit: patient(e.main)}},
-		// Dealing out single iterations shows the most, but can be too slow to finish.
-		{varied, e.main, conditions{threads: 4, schedule: "static,1", limit: 3*e.main.wall + time.Second}},
-	}
-	found := evidence{Check: Check{Name: SameResult, Status: Passed}}
-	if usable, err := b.smallInputCompares(ctx); err != nil {
-		return found, err
-	} else if usable {
-		passes = append(passes, pass{varied, e.small, conditions{threads: 5, schedule: "static,1", limit: patient(e.small)}})
-	}
-	done, unfinished := []string{conditions{threads: b.threads}.String()}, []string(nil)
-	for _, p := range passes {
-		if varied.key() == v.key() { // Every loop names its own schedule.
-			p.schedule = ""
+// weigh turns the checks' answers into the trial's outcome.
+func (t *Trial) weigh(answers []answer) {
+	var faults []*rejection
+	var doubt *evidence
+	for _, a := range answers {
+		if rejected, ok := errors.AsType[*rejection](a.err); ok {
+			faults = append(faults, rejected)
 		}
-		made, err := b.plainBuild(ctx, p.version, p.in)
-		if err == nil {
-			_, err = b.try(ctx, made, p.in, p.conditions, false, b.verify)
-		}
-		name := p.String()
-		if p.in != e.main {
-			name += fmt.Sprintf(" on %q", p.in.Name)
-		}
-		if rejected, ok := errors.AsType[*rejection](err); ok && rejected.stopped {
-			unfinished = append(unfinished, name)
-		} else if err != nil {
-			return found, err
-		} else {
-			done = append(done, name)
+		if a.doubt != "" && doubt == nil {
+			doubt = &a.evidence
 		}
 	}
-	found.Detail = "Exit code, stdout, stderr and written files equal the baseline's"
+	if !t.Rejected() && len(faults) > 0 {
+		t.reject(faults[0])
+	}
+	for _, a := range answers {
+		if a.Name != "" {
+			t.note(a.Check)
+		}
+		if !t.Rejected() { // What a wrong version leaves unchecked is of no interest.
+			t.Warnings = append(t.Warnings, a.warnings...)
+		}
+	}
+	explained := false
+	for _, f := range faults {
+		t.note(Check{cmp.Or(f.check, SameResult), Rejected, f.reason})
+		if isFinding := f.check != "" && f.check != SameResult; isFinding && !explained {
+			if explained = true; f.reason != t.Reason {
+				t.Outcome, t.Reason, t.Suspects = Invalid, t.Reason+" "+f.reason, f.suspects
+			}
+		}
+	}
 	switch {
-	case e.main.Validate != "":
-		found.Detail = "validate.sh passed"
-	case e.main.reference.NothingToCompare:
-		found.Status, found.Detail = Partial, "The output holds no result; the exit code and the rest equal the baseline's"
-	case e.main.reference.Unrepeatable != "":
-		found.Status, found.Detail = Partial, "What is repeatable in the output equals the baseline's"
+	case t.Rejected():
+	case doubt != nil:
+		t.Outcome, t.Reason, t.Advice = Inconclusive, doubt.doubt, doubt.advice
+	default:
+		t.Outcome = Valid
 	}
-	found.Detail += " with " + strings.Join(done, "; ") + "."
-	if len(unfinished) > 0 {
-		found.Detail += " Too slow to finish with " + strings.Join(unfinished, "; ") + "."
-	}
-	if len(unfinished) > 1 {
-		found.Status = Partial
-	}
-	return found, nil
 }
 
-// smallInputCompares reports whether results can be checked on the small input too.
-func (b bench) smallInputCompares(ctx context.Context) (bool, error) {
-	small := b.engine.small
-	// Where a validate.sh decides, a bare comparison on another input must not overrule it.
-	if small == nil || b.engine.main.Validate != "" && small.Validate == "" {
-		return false, nil
+// unchecked is the evidence of a check that could not run. If it is required, the version is inconclusive.
+func unchecked(name, what, why string, required bool) evidence {
+	found, text := evidence{Check: Check{name, NotRun, sentence(why)}}, what+" could not be checked. "+sentence(why)
+	if required {
+		found.doubt, found.advice = text, "Remove what kept the check from running, then call again. `discopop-mcp doctor` tests the compiler."
+	} else {
+		found.warnings = []string{text}
 	}
-	if !small.studied {
-		err := b.study(ctx, small)
-		if _, broken := errors.AsType[*rejection](err); !broken && err != nil {
-			return false, err
-		}
-		small.studied, small.works = true, err == nil
-	}
-	return small.works, nil
+	return found
 }
+
+// listLines names a few lines, joining neighbours: "a.c:3-5, a.c:9 and 2 more".
+func listLines(lines []Line) string {
+	const maxListed = 8
+	lines = slices.Compact(slices.SortedFunc(slices.Values(lines), func(a, b Line) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) }))
+	var spans []string
+	for i := 0; i < len(lines); i++ {
+		first := lines[i]
+		for i+1 < len(lines) && lines[i+1] == (Line{first.File, lines[i].Line + 1}) {
+			i++
+		}
+		if spans = append(spans, first.String()); lines[i] != first {
+			spans[len(spans)-1] += "-" + strconv.Itoa(lines[i].Line)
+		}
+	}
+	if more := len(spans) - maxListed; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(spans[:maxListed], ", "), more)
+	}
+	return strings.Join(spans, ", ")
+}
+
+func (l Line) String() string { return l.File + ":" + strconv.Itoa(l.Line) }

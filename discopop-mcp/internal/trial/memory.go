@@ -1,24 +1,33 @@
 package trial
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io/fs"
 	"sync"
+	"time"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/project"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/trial/output"
 )
 
-const memoryVersion = 1
+const memoryVersion = 2
 
 // memory holds an engine's finished trials, on disk too, so that a call that
 // repeats an interrupted one goes on from there.
 type memory struct {
 	Version int `json:"format_version"`
 	// Setting identifies everything that a verdict depends on, apart from its version.
-	Setting string            `json:"setting"`
-	Trials  map[string]*Trial `json:"trials"`
-	Duels   map[string]bool   `json:"duels"`
+	Setting     string            `json:"setting"`
+	Trials      map[string]*Trial `json:"trials"`
+	Comparisons map[string]bool   `json:"comparisons"`
+	// Fresh has each version's runs against the baseline that played no part in choosing it.
+	Fresh map[string]series `json:"fresh_runs"`
+	// Times goes by version and node.
+	Times map[string]times `json:"times"`
+	// Largest goes by a version's name, which its builds for the checks share.
+	Largest map[string]output.Accepted `json:"largest_differences"`
 	// Timed counts the timed runs behind all this, and Contended those on a busy machine.
 	Timed     int `json:"timed_runs"`
 	Contended int `json:"contended_runs"`
@@ -27,14 +36,28 @@ type memory struct {
 	path string
 }
 
+// times sums up the timed runs of one version on one node.
+type times struct {
+	Shortest float64 `json:"shortest"`
+	latest   float64
+	at       time.Time
+}
+
 func recall(e *Engine) (*memory, error) {
 	setting, err := e.setting()
 	if err != nil {
 		return nil, err
 	}
-	m := &memory{path: e.project.Private("unfinished_trials.json")}
-	if project.ReadJSON(m.path, m) != nil || m.Version != memoryVersion || m.Setting != setting || m.Trials == nil || m.Duels == nil {
-		m = &memory{Version: memoryVersion, Setting: setting, Trials: map[string]*Trial{}, Duels: map[string]bool{}, path: m.path}
+	empty := func() *memory {
+		return &memory{
+			Version: memoryVersion, Setting: setting, path: e.project.Private("unfinished_trials.json"), Trials: map[string]*Trial{},
+			Comparisons: map[string]bool{}, Fresh: map[string]series{}, Times: map[string]times{}, Largest: map[string]output.Accepted{},
+		}
+	}
+	m := empty()
+	if project.ReadJSON(m.path, m) != nil || m.Version != memoryVersion || m.Setting != setting ||
+		m.Trials == nil || m.Comparisons == nil || m.Fresh == nil || m.Times == nil || m.Largest == nil {
+		m = empty()
 	}
 	return m, nil
 }
@@ -78,13 +101,13 @@ func (m *memory) count() int {
 	return len(m.Trials)
 }
 
-// bestRatio is the least [Trial.Ratio] among the valid versions and the baseline.
+// bestRatio is the least [Trial.Ratio] among the versions that were not rejected and the baseline.
 func (m *memory) bestRatio() float64 {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	best := 1.0
 	for _, t := range m.Trials {
-		if t != nil && t.Outcome == Valid {
+		if t != nil && !t.Rejected() {
 			best = min(best, t.Ratio())
 		}
 	}
@@ -99,10 +122,51 @@ func (m *memory) countRun(contended bool) {
 	}
 }
 
-func (m *memory) duel(key string) (faster, known bool) {
+func (m *memory) times(key string) times {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	faster, known = m.Duels[key]
+	return m.Times[key]
+}
+
+func (m *memory) keepTime(key string, seconds float64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.Times[key] = times{min(seconds, cmp.Or(m.Times[key].Shortest, seconds)), seconds, time.Now()}
+}
+
+func (m *memory) fresh(key string) series {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.Fresh[key]
+}
+
+func (m *memory) keepFresh(key string, s series) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.Fresh[key] = s
+}
+
+func (m *memory) keepLargest(name string, difference output.Accepted) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if difference.Exceeds(m.Largest[name]) {
+		m.Largest[name] = difference
+	}
+}
+
+func (m *memory) largest(name string) *output.Accepted {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if difference, ok := m.Largest[name]; ok {
+		return &difference
+	}
+	return nil
+}
+
+func (m *memory) comparison(key string) (faster, known bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	faster, known = m.Comparisons[key]
 	return faster, known
 }
 
@@ -113,10 +177,10 @@ func (m *memory) keepTrial(key string, t *Trial) error {
 	return project.WriteJSON(m.path, m)
 }
 
-func (m *memory) keepDuel(key string, faster bool) error {
+func (m *memory) keepComparison(key string, faster bool) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.Duels[key] = faster
+	m.Comparisons[key] = faster
 	return project.WriteJSON(m.path, m)
 }
 

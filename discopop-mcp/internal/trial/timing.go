@@ -1,8 +1,13 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
+	"math/rand/v2"
+	"os"
+	"runtime"
 	"slices"
 	"time"
 
@@ -11,231 +16,172 @@ import (
 	"github.com/cppmcp/cpp-mcp/pkg/progress"
 )
 
-const (
-	// A run counts as quicker than another only by this margin: code layout alone moves times by a percent or two.
-	margin = 0.02
-	// With this gain, three pairs of runs that do not overlap are proof enough.
-	clearGain = 0.10
-	// Pairs of runs before a search's decision, and before the final one.
-	searchPairs, finalPairs = 3, 5
-	// Pairs at most, and at most for a clear gain that a few stray runs obscure.
-	maxPairs, maxPairsIfPromising = 9, 15
-	// Runs this long vary little, and cost much.
-	longRun = 5 * time.Second
-)
+// otherError is a rejection of the version that another was being timed against.
+type otherError struct{ error }
 
-// tolerated[n] is how many of the n×n comparisons between two sets of n runs may
-// go the wrong way at the 1% level of the one-sided Mann-Whitney test.
-var tolerated = map[int]int{5: 1, 6: 3, 7: 6, 8: 9, 9: 14, 10: 19, 11: 25, 12: 31, 13: 39, 14: 47, 15: 56}
+func (e *otherError) Unwrap() error { return e.error }
 
-type verdict int
-
-const (
-	undecided verdict = iota
-	quicker
-	notQuicker
-)
-
-// judge decides from equally many runs of each whether a is quicker than b.
-func judge(a, b []float64, minPairs int) verdict {
-	n := len(a)
-	if n < minPairs {
-		return undecided
-	}
-	losses, gain := countLosses(a, b), 1-median(a)/median(b)
-	allowed, testable := tolerated[n]
-	switch {
-	case losses == 0 && gain >= clearGain, testable && losses <= allowed:
-		return quicker
-	case n >= maxPairsIfPromising, n >= maxPairs && gain < clearGain, gain < margin && slices.Min(a) >= slices.Min(b)*(1-margin):
-		return notQuicker
-	}
-	return undecided
-}
-
-func countLosses(a, b []float64) (losses int) {
-	for _, x := range a {
-		for _, y := range b {
-			if x >= y*(1-margin) {
-				losses++
-			}
-		}
-	}
-	return losses
-}
-
-func median(times []float64) float64 {
-	sorted := slices.Sorted(slices.Values(times))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
-}
-
-// relative is a trial's times as fractions of the baseline's beside them.
-func relative(t *Trial) []float64 {
-	fractions := make([]float64, len(t.Times))
-	for i, seconds := range t.Times {
-		fractions[i] = seconds / median(t.Baseline)
-	}
-	return fractions
-}
-
-// farAhead spares two versions a duel when their own trials leave no doubt. The
-// seconds must agree with the fractions, which a slow spell of the baseline can skew.
-func farAhead(a, b *Trial) bool {
-	ahead := func(x, y []float64) bool { return slices.Max(x) < slices.Min(y)*(1-clearGain) }
-	return len(a.Times) >= searchPairs && len(b.Times) >= searchPairs && ahead(a.Times, b.Times) && ahead(relative(a), relative(b))
-}
-
-func decided(minPairs int) func(a, b []float64) bool {
-	return func(a, b []float64) bool { return judge(a, b, minPairs) != undecided }
-}
-
-// enoughToRank stops measuring a version early when it clearly loses to the baseline,
-// or to the best so far, whose time is that fraction of the baseline's.
-func enoughToRank(best float64) func(times, baseline []float64) bool {
-	return func(times, baseline []float64) bool {
-		switch len(times) {
-		case 0:
-			return false
-		case 1:
-			return times[0] > baseline[0]*max(1, 1.5*best)
-		case 2:
-			return slices.Min(times) > slices.Min(baseline)*min(1-margin, best)
-		}
-		return true
-	}
-}
-
-// rivalError is a rejection of the version that another was being timed against.
-type rivalError struct{ error }
-
-func (e *rivalError) Unwrap() error { return e.error }
-
-func (b bench) timedConditions(threads int) conditions {
-	wall := b.engine.main.wall
+func (w worker) timedConditions(threads int) conditions {
+	wall := w.engine.main.wall
 	limit := max(3*time.Second, 2*wall)
-	if b.engine.Impatient {
-		limit = min(limit, 2*wall+time.Second)
+	if w.engine.Impatient {
+		limit = min(limit, wall*3/2+time.Second)
 	}
 	return conditions{threads: threads, limit: limit, timed: true}
 }
 
-// alternate times v and rival in turn, adding to earlier times until there are enough.
-// Each run's result is checked too, where that needs no script.
-func (b bench) alternate(ctx context.Context, v, rival Version, times, rivalTimes []float64, enough func(a, b []float64) bool) (_, _ []float64, err error) {
-	e := b.engine
-	rivalBuild, err := b.plainBuild(ctx, rival, e.main)
-	if err != nil {
-		return nil, nil, e.rivalFailed(rival, err)
-	}
-	made, err := b.plainBuild(ctx, v, e.main)
-	if err != nil {
-		return nil, nil, err
-	}
-	times, rivalTimes = slices.Clone(times), slices.Clone(rivalTimes)
-	ended := func(_ context.Context, x *execution) error { return b.ended(x) }
-	for first := true; !enough(times, rivalTimes); first = false {
-		c, check := b.timedConditions(b.threads), b.verify
-		if !first && e.main.Validate != "" {
-			check = ended
-		}
-		seconds, err := b.try(ctx, made, e.main, c, first, check)
-		if err != nil {
-			return nil, nil, err
-		}
-		c.limit *= 10
-		rivalSeconds, err := b.try(ctx, rivalBuild, e.main, c, false, ended)
-		if err != nil {
-			return nil, nil, e.rivalFailed(rival, err)
-		}
-		times, rivalTimes = append(times, seconds), append(rivalTimes, rivalSeconds)
-	}
-	return times, rivalTimes, nil
+// timedRun is the time of one run, and whether other programs may have added to it.
+type timedRun struct {
+	seconds float64
+	delayed bool
 }
 
-func (e *Engine) rivalFailed(rival Version, err error) error {
+// delayed is false for a baseline that had its one core throughout, whatever ran on the others.
+func delayed(x *execution, isBaseline bool) bool {
+	return x.Contended && (!isBaseline || math.Abs(x.CPU.Seconds()/x.Wall.Seconds()-1) > 0.05)
+}
+
+// timeOnce adds a timed run of v. Its result is checked too, unless v is only there to be compared with.
+// A validate.sh can be slow, so it checks only the first run.
+func (w worker) timeOnce(ctx context.Context, v Version, isOther, first, bind bool) (run timedRun, err error) {
+	e := w.engine
+	c, check := w.timedConditions(w.threads), w.verify
+	if isOther || !first && e.main.Validate != "" {
+		check = func(_ context.Context, x *execution) error { return w.ended(x) }
+	}
+	if isOther {
+		c.limit *= 10
+	}
+	if bind && v.key() != e.baseline.key() {
+		c.env = []string{"OMP_PROC_BIND=true"}
+	}
+	made, err := w.plainBuild(ctx, v, e.main)
+	if err == nil {
+		run.seconds, err = w.try(ctx, made, e.main, c, first && !isOther, func(ctx context.Context, x *execution) error {
+			run.delayed = delayed(x, v.key() == e.baseline.key() && !e.checking.baseline.StartThreads())
+			return check(ctx, x)
+		})
+	}
+	switch {
+	case err == nil:
+		e.memory.keepTime(w.timeKey(v), run.seconds)
+	case isOther:
+		err = e.otherFailed(v, err)
+	}
+	return run, err
+}
+
+// Binds reports whether a search ranks its versions with each thread bound to a core. Linux can leave two
+// threads on one core for a whole run, which makes a few runs say little. Fresh runs are never
+// bound, since the user's are not. Nor are the user's own choice or the program's own threads overruled.
+func (e *Engine) Binds() bool {
+	chosen := func(name string) bool { return cmp.Or(e.settings[name], os.Getenv(name)) != "" }
+	return e.Impatient && e.Threads == 0 && !e.checking.baseline.StartThreads() && runtime.GOOS == "linux" &&
+		!slices.ContainsFunc([]string{"OMP_PROC_BIND", "OMP_PLACES", "KMP_AFFINITY", "GOMP_CPU_AFFINITY"}, chosen)
+}
+
+// timeKey names the runs whose times can be compared.
+func (w worker) timeKey(v Version) string { return v.key() + w.node.Name() }
+
+// alternate adds pairs of runs of v and other to s until there are enough. After an error s has those that finished.
+func (w worker) alternate(ctx context.Context, v, other Version, s *series, enough func(series) bool) error {
+	e := w.engine
+	// No build comes between the two runs of a pair.
+	if _, err := w.plainBuild(ctx, other, e.main); err != nil {
+		return e.otherFailed(other, err)
+	}
+	if _, err := w.plainBuild(ctx, v, e.main); err != nil {
+		return err
+	}
+	for first := true; !enough(*s); first = false {
+		var runs [2]timedRun
+		started := time.Now()
+		// In a fixed order, one of the two could keep meeting a periodic load.
+		for _, i := range rand.Perm(2) {
+			var err error
+			if runs[i], err = w.timeOnce(ctx, [2]Version{v, other}[i], i == 1, first, s.bound); err != nil {
+				return err
+			}
+		}
+		s.add(runs[0], runs[1])
+		s.Elapsed += time.Since(started).Seconds()
+		s.Best = e.memory.times(w.timeKey(other)).Shortest / e.memory.times(w.timeKey(v)).Shortest
+	}
+	return nil
+}
+
+func (e *Engine) otherFailed(other Version, err error) error {
 	rejected, ok := errors.AsType[*rejection](err)
 	switch {
 	case !ok:
 		return err
-	case rival.key() == e.baseline.key():
-		return fault.Newf("%s worked at first, but not again: %s", rival.Name, rejected.reason).Next("Make the program and its scripts repeatable, then call again.")
+	case other.key() == e.baseline.key():
+		return fault.Newf("%s worked at first, but not again: %s", other.Name, rejected.reason).Next("Make the program and its scripts repeatable, then call again.")
 	}
-	return &rivalError{err}
+	return &otherError{err}
 }
 
-// Speed compares a version's times with the baseline's, in seconds.
-type Speed struct {
-	Runtime, Baseline float64 // medians
-	// Low and High are the least and the greatest speedup of one pair of runs.
-	Low, High float64
-	Pairs     int
-	// Faster says that the gain is beyond the noise.
-	Faster bool
-	// Scaling is the version's time at 1, 2, 4 and so on up to all threads.
-	Scaling []ThreadTime
-}
-
-// ThreadTime is a time at one thread count.
-type ThreadTime struct {
-	Threads int
-	Seconds float64
-}
-
-// Speedup is the ratio of the medians.
-func (s Speed) Speedup() float64 { return s.Baseline / s.Runtime }
-
-func speedOf(times, baseline []float64, minPairs int) Speed {
-	ratios := make([]float64, len(times))
-	for i := range times {
-		ratios[i] = baseline[i] / times[i]
+// Speed is what the runs so far say of a measured version: the fresh ones if there
+// are enough, else the trial's own few, which flatter a version that was picked by them.
+func (e *Engine) Speed(v Version) Speed {
+	if fresh := e.memory.fresh(v.key()); len(fresh.Times) >= fewestPairs {
+		return fresh.speed()
 	}
-	return Speed{
-		Runtime: median(times), Baseline: median(baseline), Low: slices.Min(ratios), High: slices.Max(ratios),
-		Pairs: len(times), Faster: judge(times, baseline, minPairs) == quicker,
-	}
-}
-
-// Speed is what the trial's own few runs say. It flatters a winner, which was picked by them.
-func (t *Trial) Speed() Speed { return speedOf(t.Times, t.Baseline, searchPairs) }
-
-// Settle times a valid version afresh, for the figures that are reported. Those runs can still reject it.
-func (e *Engine) Settle(ctx context.Context, v Version) (*Trial, Speed, error) {
-	var speed Speed
-	pairs := finalPairs
-	if e.main.wall > longRun {
-		pairs = searchPairs
-	}
-	err := e.laneOf(v).use(ctx, runner.Exclusive, func(b bench) error {
-		progress.Reportf(ctx, "timing %s afresh%s", v.Name, b.where())
-		times, baseline, err := b.alternate(ctx, v, e.baseline, nil, nil, decided(pairs))
-		if err != nil {
-			return err
-		}
-		speed = speedOf(times, baseline, pairs)
-		if speed.Scaling, err = b.scale(ctx, v); err != nil {
-			return err
-		}
-		speed.Scaling = append(speed.Scaling, ThreadTime{b.threads, speed.Runtime})
-		return nil
-	})
 	t := e.memory.trial(v.key())
+	return series{Times: t.Times, Others: t.Baseline}.speed()
+}
+
+// Time times a measured version afresh against the baseline, until [Engine.Speed] can tell or more runs
+// are of no use. A gain that is not robust gets more runs each time that this is called, since
+// the machine may have changed in between. The runs can still reject the version.
+func (e *Engine) Time(ctx context.Context, v Version) (*Trial, error) {
+	const laterPairs = 3
+	fresh := e.memory.fresh(v.key())
+	least := len(fresh.Times)
+	if least > 0 && fresh.speed().Lower <= robust {
+		least += laterPairs
+	}
+	err := e.slotOf(v).use(ctx, runner.Exclusive, func(w worker) error {
+		progress.Reportf(ctx, "timing %s afresh%s", v.Name, w.where())
+		return w.alternate(ctx, v, e.baseline, &fresh, func(s series) bool { return len(s.Times) >= least && s.settled() })
+	})
+	e.memory.keepFresh(v.key(), fresh)
+	t := e.memory.trial(v.key())
+	return t, e.conclude(v, t, err)
+}
+
+// Settle gives the figures that are reported for a valid version. Its runs can still reject it.
+func (e *Engine) Settle(ctx context.Context, v Version) (*Trial, Speed, error) {
+	t, err := e.Time(ctx, v)
+	if err != nil || t.Rejected() {
+		return t, Speed{}, err
+	}
+	speed := e.Speed(v)
+	err = e.slotOf(v).use(ctx, runner.Exclusive, func(w worker) (err error) {
+		err = w.scale(ctx, v, &speed)
+		speed.Scaling = append(speed.Scaling, ThreadTime{w.threads, speed.Runtime})
+		return err
+	})
 	return t, speed, e.conclude(v, t, err)
 }
 
 // scale runs a version once at each power of two below the full thread count.
-func (b bench) scale(ctx context.Context, v Version) (times []ThreadTime, err error) {
-	made, err := b.plainBuild(ctx, v, b.engine.main)
+func (w worker) scale(ctx context.Context, v Version, speed *Speed) error {
+	made, err := w.plainBuild(ctx, v, w.engine.main)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	for threads := 1; threads < b.threads; threads *= 2 {
-		c := b.timedConditions(threads)
-		c.limit *= time.Duration(b.threads/threads + 1) // The baseline may be parallel too.
-		seconds, err := b.try(ctx, made, b.engine.main, c, false, b.verify)
-		if err != nil {
-			return nil, err
+	for threads := 1; threads < w.threads; threads *= 2 {
+		c := w.timedConditions(threads)
+		c.limit *= time.Duration(w.threads/threads + 1) // The baseline may be parallel too.
+		seconds, err := w.try(ctx, made, w.engine.main, c, false, w.verify)
+		if rejected, ok := errors.AsType[*rejection](err); ok && !rejected.stopped && w.baselineFails(ctx, resultPass{w.engine.main, c}) {
+			speed.Warnings = append(speed.Warnings, "The baseline has this too. "+rejected.reason)
+			continue
+		} else if err != nil {
+			return err
 		}
-		times = append(times, ThreadTime{threads, seconds})
+		speed.Scaling = append(speed.Scaling, ThreadTime{threads, seconds})
 	}
-	return times, nil
+	return nil
 }

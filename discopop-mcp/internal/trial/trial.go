@@ -4,9 +4,10 @@
 package trial
 
 import (
-	"maps"
 	"slices"
+	"strconv"
 
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/build/builder"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/project"
 )
 
@@ -16,6 +17,8 @@ type Version struct {
 	Name string
 	// Files are those that may differ from the user's tree. Nil content is a file that is absent.
 	Files project.Contents
+	// Hidden are files of the user's tree that its build does not see. Its runs do.
+	Hidden []string
 	// IDs, unless nil, has its runs recorded under those suggestions.
 	IDs project.IDs
 	// Origin, if set, turns one of its lines into the line that a reader knows.
@@ -23,17 +26,7 @@ type Version struct {
 }
 
 // key is equal for versions with the same text.
-func (v Version) key() string {
-	var parts [][]byte
-	for _, rel := range slices.Sorted(maps.Keys(v.Files)) {
-		state := "absent"
-		if v.Files[rel] != nil {
-			state = project.Hash(v.Files[rel])
-		}
-		parts = append(parts, []byte(rel+"\x00"+state+"\x00"))
-	}
-	return project.Hash(parts...)
-}
+func (v Version) key() string { return builder.Key(v.Files) + strconv.Itoa(len(v.Hidden)) }
 
 // Outcome is a trial's verdict so far.
 type Outcome string
@@ -43,7 +36,9 @@ const (
 	// Unconfirmed gave the right result while it was timed. The other checks have not run.
 	Unconfirmed Outcome = ""
 	Valid       Outcome = "valid"
-	// Invalid ran, with a wrong result or a data race.
+	// Inconclusive showed no fault, but a check that it needs could not run, or its changed code did not.
+	Inconclusive Outcome = "inconclusive"
+	// Invalid ran, with a wrong result, a data race, a memory error or undefined behaviour.
 	Invalid Outcome = "invalid"
 	// Failed did not build, crashed, or was stopped.
 	Failed Outcome = "failed"
@@ -51,9 +46,18 @@ const (
 
 // The checks' names.
 const (
-	SameResult = "same_result"
-	NoDataRace = "no_data_race"
+	SameResult          = "same_result"
+	NoDataRace          = "no_data_race"
+	NoMemoryError       = "no_memory_error"
+	NoUninitializedRead = "no_uninitialized_read"
+	ChangedCodeRan      = "changed_code_ran"
+	SoundPragmas        = "sound_pragmas"
 )
+
+const rejectedFirst = "The version was rejected first."
+
+// usualChecks are in every answer, in this order.
+var usualChecks = []string{SameResult, NoDataRace, NoMemoryError, NoUninitializedRead, ChangedCodeRan}
 
 // A check's status.
 const (
@@ -62,6 +66,8 @@ const (
 	Partial  = "partial"
 	Rejected = "failed"
 	NotRun   = "not_run"
+	// NotNeeded had nothing to look at, as for races in a program without threads.
+	NotNeeded = "not_needed"
 )
 
 // Check is the evidence for a verdict.
@@ -88,7 +94,11 @@ type Trial struct {
 	Stopped  bool     `json:"stopped"`
 	Checks   []Check  `json:"checks"`
 	Warnings []string `json:"warnings"`
-	// Suspects are the lines on the stacks of a data race.
+	// Advice is the next step for an inconclusive version.
+	Advice string `json:"advice,omitempty"`
+	// Confirmed says that [Engine.Confirm] is done with it.
+	Confirmed bool `json:"confirmed,omitempty"`
+	// Suspects are the lines on the stacks of what a sanitizer found.
 	Suspects []Line `json:"suspects"`
 	// Times were taken in turn with Baseline.
 	Times    []float64 `json:"times"`
@@ -99,8 +109,8 @@ type Trial struct {
 	RejectedAfter float64 `json:"rejected_after"`
 }
 
-// Rejected reports a version that failed some check.
-func (t *Trial) Rejected() bool { return t.Outcome == Invalid || t.Outcome == Failed }
+// Rejected reports a version that cannot become valid.
+func (t *Trial) Rejected() bool { return t.Outcome != Unconfirmed && t.Outcome != Valid }
 
 // Ratio is the version's best time over the baseline's. Noise only ever adds time.
 func (t *Trial) Ratio() float64 {
@@ -144,15 +154,24 @@ func (r *rejection) Error() string { return r.reason }
 func (t *Trial) reject(r *rejection) {
 	t.Outcome, t.Reason, t.Code, t.Suspects = r.outcome, r.reason, r.code, r.suspects
 	t.Built, t.Stopped, t.Crowded, t.RejectedAfter = t.Built || !r.unbuilt, r.stopped, r.crowded, r.seconds
-	for _, name := range []string{SameResult, NoDataRace} {
-		i := slices.IndexFunc(t.Checks, func(c Check) bool { return c.Name == name })
-		switch {
-		case name == r.check && i >= 0:
-			t.Checks[i] = Check{name, Rejected, r.reason}
-		case name == r.check:
-			t.Checks = append(t.Checks, Check{name, Rejected, r.reason})
-		case i < 0:
-			t.Checks = append(t.Checks, Check{name, NotRun, "The version was rejected first."})
+	for _, name := range usualChecks {
+		if !slices.ContainsFunc(t.Checks, func(c Check) bool { return c.Name == name }) {
+			t.note(Check{name, NotRun, rejectedFirst})
 		}
 	}
+	if r.check != "" {
+		t.note(Check{r.check, Rejected, r.reason})
+	}
+}
+
+// note adds a check, or replaces the one of its name.
+func (t *Trial) note(check Check) {
+	t.Checks = slices.Clone(t.Checks) // Copies of a trial share them.
+	if i := slices.IndexFunc(t.Checks, func(c Check) bool { return c.Name == check.Name }); i >= 0 {
+		t.Checks[i] = check
+	} else {
+		t.Checks = append(t.Checks, check)
+	}
+	order := append(slices.Clone(usualChecks), SoundPragmas)
+	slices.SortFunc(t.Checks, func(a, b Check) int { return slices.Index(order, a.Name) - slices.Index(order, b.Name) })
 }

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/cppmcp/cpp-mcp/pkg/mcptest"
+
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/servertest"
 )
 
 func (u *user) eventually(what string, done func() bool) {
@@ -22,7 +24,7 @@ func (u *user) eventually(what string, done func() bool) {
 
 func TestSessionsShareADaemon(t *testing.T) {
 	u := newUser(t).withDiscoPoP()
-	port, started := freePort(), filepath.Join(u.home, "started")
+	port, started := must(servertest.FreePort()), filepath.Join(u.home, "started")
 	dir := u.setUp("project", "int main(void) { return 0; }\n", map[string]string{"slow": "; touch " + started + "; sleep 600"})
 
 	daemon := u.command("--daemon", "--daemon-port", port, "--tools", "all")

@@ -4,8 +4,6 @@ package clitest
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,8 +11,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/toolchain"
-	"github.com/cppmcp/cpp-mcp/pkg/mcptest"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/build/toolchain"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/servertest"
 )
 
 var binary func() (string, error)
@@ -25,7 +23,7 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(dir)
-	binary = sync.OnceValues(func() (string, error) { return mcptest.Build(dir, "github.com/cppmcp/cpp-mcp/discopop-mcp") })
+	binary = sync.OnceValues(func() (string, error) { return servertest.Build(dir) })
 	m.Run()
 }
 
@@ -59,7 +57,7 @@ func (u *user) withDiscoPoP() *user {
 
 func (u *user) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(must(binary()), args...)
-	cmd.Dir, cmd.Env = u.home, append([]string{"HOME=" + u.home, "PATH=/usr/bin:/bin"}, u.env...)
+	cmd.Dir, cmd.Env = u.home, append([]string{"HOME=" + u.home, "PATH=/usr/bin:/bin", "GORACE=" + os.Getenv("GORACE")}, u.env...)
 	return cmd
 }
 
@@ -113,10 +111,4 @@ func (u *user) wantIn(text string, parts ...string) {
 			u.Errorf("%q is missing from:\n%s", part, text)
 		}
 	}
-}
-
-func freePort() string {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer listener.Close()
-	return fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
 }

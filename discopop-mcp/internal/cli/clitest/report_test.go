@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/project"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/suggest"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tuning/history"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/suggestion"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tune/history"
 )
 
 const markedUp = "#include <stdio.h>\r\n" +
@@ -41,7 +41,7 @@ func TestReport(t *testing.T) {
 
 	// The page is under test, not the tuner, so the search is written down.
 	p := must(project.Open(dir))
-	first := must(suggest.Load(p))[0]
+	first := must(suggestion.Load(p))[0]
 	ids := project.IDs{first.ID}
 	if err := history.Save(p, history.Search{
 		Config: "small", Threads: 4, Complete: true, Selected: ids, Speedup: 3.2, Runtime: 0.5, BaselineRuntime: 1.6,

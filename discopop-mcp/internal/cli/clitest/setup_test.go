@@ -48,7 +48,11 @@ func TestWithoutDiscoPoPTheDoctorAndTheToolsAgree(t *testing.T) {
 	u := newUser(t)
 	const advice = "Run `discopop-mcp install`"
 	stdout, _ := u.run(1, "doctor")
-	u.wantIn(stdout, "FAILED   DiscoPoP: DiscoPoP is not installed", advice, "ok       race checker", "not run  hotspot detection")
+	u.wantIn(stdout, "FAILED   DiscoPoP: DiscoPoP is not installed", advice, "ok       race checker", "not run  hotspot detection",
+		"\nReady: profile, tune", "\nNot ready: tune --profile-run")
+	u.run(0, "doctor", "--only", "clang")
+	stdout, _ = u.run(0, "install", "--only", "clang")
+	u.wantIn(stdout, "is ready")
 	u.setUp("project", "int main(void) { return 0; }\n", map[string]string{"small": ""})
 	stdout, _ = u.run(1, "call", "gather_data", `{"project_path": "project", "config_name": "small"}`)
 	u.wantIn(stdout, advice)

@@ -2,17 +2,19 @@ package clitest
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/slurm/slurmtest"
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tuning/history"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/runner/slurm/slurmtest"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tune/history"
 )
 
 // Both loops look parallel at the profiled size, but the second one's slots repeat at a larger one.
@@ -82,4 +84,55 @@ func TestSlurmJudgesAsThisMachineDoes(t *testing.T) {
 	request := `{"project_path": "remote", "config_name": "large"}`
 	answer, _ := u.run(1, append(onSlurm, "--slurm-arg=--partition=nowhere", "call", "verify_changes", request)...)
 	u.wantIn(answer, "invalid partition specified: nowhere")
+}
+
+// onlyInAJob fails a script that is no descendant of a job's step.
+const onlyInAJob = `pid=$$; until grep -q slurmstepd /proc/$pid/comm; do pid=$(awk '/^PPid/ {print $2}' /proc/$pid/status); ((pid)) || exit 200; done; `
+
+const roots = `#include <math.h>
+#include <stdio.h>
+static double roots[600000], last;
+int main(void) {
+  for (int i = 0; i < 600000; i++) {
+    double root = cbrt(i + sin(i));
+    roots[i] = root;
+  }
+  printf("%g\n", roots[599999]);
+  return 0;
+}
+`
+
+func TestProfilingAndTheChecksRunOnSlurm(t *testing.T) {
+	u := newUser(t) // who has no DiscoPoP
+	cluster := slurmtest.Start(t)
+	u.env = append(u.env, "SLURM_CONF="+os.Getenv("SLURM_CONF"))
+	onSlurm, dir := []string{"--runner", "slurm", "--jobs", "2"}, t.TempDir()
+	u.write(filepath.Join(dir, "main.c"), roots)
+	answer, _ := u.call("profile_program", dir, arguments{"config_name": "real", "build": onlyInAJob + "$CC -O2 main.c -o prog -lm", "run": onlyInAJob + "./prog"}, onSlurm...)
+	u.wantIn(answer, `"parallel"`, "run_auto_tuning")
+
+	verify := func(edits ...string) (outcome string, checks map[string]string) {
+		u.write(filepath.Join(dir, "main.c"), strings.NewReplacer(edits...).Replace(roots))
+		answer, _ = u.call("verify_changes", dir, arguments{"config_name": "real"}, onSlurm...)
+		var result struct {
+			Outcome string
+			Checks  []struct{ Check, Status string }
+		}
+		if err := json.Unmarshal([]byte(answer), &result); err != nil {
+			t.Fatal(err)
+		}
+		checks = map[string]string{}
+		for _, check := range result.Checks {
+			checks[check.Check] = check.Status
+		}
+		return result.Outcome, checks
+	}
+	const loop, parallel = "  for (", "#pragma omp parallel for\n  for ("
+	if outcome, checks := verify(loop, parallel); outcome != "valid" || checks["no_data_race"] == "" || checks["no_memory_error"] == "" || slices.Contains(slices.Collect(maps.Values(checks)), "not_run") {
+		t.Errorf("a right edit: %s", answer)
+	}
+	if outcome, _ := verify(loop, parallel, "    roots[i] = root;", "    roots[i] = root;\n    *(volatile double *)&last = root;"); outcome != "invalid" || !strings.Contains(answer, "race") {
+		t.Errorf("a race that the output does not show: %s", answer)
+	}
+	cluster.AwaitQueue("")
 }

@@ -41,6 +41,7 @@ func TestExplainRefutesAnAcceptedLoop(t *testing.T) {
 	t.Parallel()
 	p := ours.gather(t, "nests")
 	p.has(p.explain(28), `{"regions": [{"outcome": "accepted", "suggestions": [{"type": "doall", "refuted": "wrong"}],
+		"overruled": "DiscoPoP's explorer accepted this loop, but missed the blockers.",
 		"verdict": "blocked", "blockers": [{"kind": "anti_dependence"}]}]}`)
 }
 
@@ -103,6 +104,6 @@ func TestExplainAfterTheExplorerFailed(t *testing.T) {
 	p.refuses("explain_parallelization", args{"file_path": "main.cpp", "start_line": 21}, "pattern_decisions.json", "gather_data")
 	p.edit(".discopop/explorer/mcp_record.json", func(text string) string { return strings.Replace(text, "{", `{"failure": "it crashed",`, 1) })
 	a := p.explain(21)
-	p.has(a, `{"num_regions": 0, "regions": [], "other_loops": [{"start_line": 20, "verdict": "blocked"}]}`)
-	p.says(a["warning"], "explorer failed")
+	p.has(a, `{"num_regions": 1, "other_loops": null, "regions": [{"start_line": 20, "verdict": "blocked", "outcome": "not_reported"}]}`)
+	p.says(a["warning"], "did not finish")
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,7 +18,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/toolchain"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/servertest"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/tools"
 	"github.com/cppmcp/cpp-mcp/pkg/mcptest"
 )
@@ -53,7 +52,7 @@ type server struct {
 }
 
 var ours = &server{name: "ours", command: func() (*exec.Cmd, error) {
-	binary, err := mcptest.Build(scratch, "github.com/cppmcp/cpp-mcp/discopop-mcp")
+	binary, err := servertest.Build(scratch)
 	return exec.CommandContext(context.Background(), binary), err
 }}
 
@@ -64,14 +63,11 @@ var (
 )
 
 var python = &server{name: "python", command: func() (*exec.Cmd, error) {
-	discopop, err := toolchain.Find("")
+	command, err := servertest.Original(filepath.Join(scratch, "compilers"))
 	if err != nil {
 		return nil, err
 	}
-	offline, err := discopop.ExplorerEnv()
-	cmd := exec.CommandContext(context.Background(), discopop.Command("discopop_mcp_server"))
-	cmd.Env = append(os.Environ(), offline...)
-	return cmd, err
+	return command(), nil
 }}
 
 func (s *server) launch() (*mcptest.Client, error) {
@@ -79,17 +75,11 @@ func (s *server) launch() (*mcptest.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	// An unused port keeps it away from a daemon that the user has running.
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
+	started, err := servertest.Start(cmd)
 	if err != nil {
 		return nil, err
 	}
-	_, port, err := net.SplitHostPort(listener.Addr().String())
-	if err := errors.Join(err, listener.Close()); err != nil {
-		return nil, err
-	}
-	cmd.Args = append(cmd.Args, "--daemon-port", port)
-	return mcptest.Start(cmd)
+	return started.Client, nil
 }
 
 func (s *server) stop() {

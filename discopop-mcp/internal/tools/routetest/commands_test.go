@@ -22,7 +22,7 @@ func TestVerifyCommandFailsUnlessTheOutcomeIsValid(t *testing.T) {
 	s.run(2, "--config with one of clocked, small", "verify", "my project")
 	s.run(1, "nothing to verify", "verify", "my project", "--config", "clocked")
 	s.edit("main.c", slowLoop, parallelLine+slowLoop)
-	s.run(0, `HEAD: main.c.*Speedup: 4.00x with 2 threads.*no_data_race: pa.*1 threads.*Outcome: valid`, "verify", "my project", "--config", "clocked", "--threads", "2")
+	s.run(0, `HEAD: main.c.*Speedup: 4.00x with 2 threads.*no_data_race: (passed|partial. ThreadSanitizer).*1 threads.*Outcome: valid`, "verify", "my project", "--config", "clocked", "--threads", "2")
 
 	s.edit("work.c", "i * i", "i + i")
 	s.shell("rm -r .discopop")
@@ -41,6 +41,6 @@ func TestTuneCommandGoesFromSourcesToPragmas(t *testing.T) {
 	hint, _, _ = strings.Cut(hint, "\n")
 	s.shell(`"$@" `+hint, s.command().Args...)
 	s.wantPragmas("main.c")
-	s.run(0, "pragmas are in your sources", append(tune, "--apply")...)
+	s.run(0, "changes are in your sources", append(tune, "--apply")...)
 	s.wantPragmas("main.c")
 }

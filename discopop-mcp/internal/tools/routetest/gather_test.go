@@ -94,7 +94,7 @@ func TestBuildErrorsShowTheCompilersMessage(t *testing.T) {
 			s.write(test.file, test.source)
 			s.setUp(test.build, "./prog")
 			s.call("gather_data", args{"config_name": "small", "hotspot_config_names": "small"}).want(`{
-				"status": "error", "message": %[1]q, "next_step": "~Mend the source", "suggestions_found": "-", "warning": "~no hotspot results", "steps": {
+				"status": "error", "message": %[1]q, "next_step": "~Fix the source", "suggestions_found": "-", "warning": "~no hotspot results", "steps": {
 				"hotspot_instrumentation": {"status": "error"}, "hotspot_profiling": [%[2]s], "hotspot_analysis": %[2]s,
 				"instrumentation": {"status": "error", "returncode": 1, "stderr": %[1]q}, "profiling": "-", "build_restore": "*"}}`,
 				"~"+test.message, `{"status": "not_run", "reason": "hotspot_instrumentation_failed"}`)

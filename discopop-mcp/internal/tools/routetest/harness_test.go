@@ -7,23 +7,22 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/servertest"
 	"github.com/cppmcp/cpp-mcp/pkg/mcptest"
 )
 
 var (
 	scratch string
 	binary  = sync.OnceValues(func() (string, error) {
-		return mcptest.Build(scratch, "github.com/cppmcp/cpp-mcp/discopop-mcp")
+		return servertest.Build(scratch)
 	})
 )
 
@@ -73,10 +72,8 @@ func (s *scene) command(arguments ...string) *exec.Cmd {
 	s.Helper()
 	path, err := binary()
 	s.must(err)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	port, err := servertest.FreePort()
 	s.must(err)
-	defer listener.Close()
-	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 	cmd := exec.Command(path, append([]string{"--daemon-port", port}, arguments...)...)
 	cmd.Dir, cmd.Env = s.outside, append(os.Environ(), "OUTSIDE="+s.outside)
 	return cmd

@@ -40,14 +40,16 @@ func (s *scene) wantNoCopies() {
 	}
 }
 
-const bothChecksRan = `[{"check": "same_result", "status": "~passed|partial"}, {"check": "no_data_race", "status": "~passed|partial"}]`
+const allChecksRan = `[{"check": "same_result", "status": "~passed|partial"}, {"check": "no_data_race", "status": "~passed|partial"},
+	{"check": "no_memory_error", "status": "~passed|partial"}, {"check": "no_uninitialized_read", "status": "~passed|partial"},
+	{"check": "changed_code_ran", "status": "~passed|partial"}]`
 
 func TestSearchFindsARealGainAndAppliesIt(t *testing.T) {
 	s := gathered(t)
 	s.configure("large", "OMP_WAIT_POLICY=passive ./prog 6 150000") // Threads that spin lose their gain on a busy machine.
 	var said []string
 	result := s.answer(s.send(t.Context(), "run_auto_tuning", args{"config_name": "large", "apply": true, "threads": 3}, func(message string) { said = append(said, message) }))
-	result.want(`{"status": "success", "applied": ["*"], "pragmas": [{"file": %q, "line": 10}], "checks": %s, "thread_count": 3}`, s.path("main.c"), bothChecksRan)
+	result.want(`{"status": "success", "applied": ["*"], "pragmas": [{"file": %q, "line": 10}], "checks": %s, "thread_count": 3}`, s.path("main.c"), allChecksRan)
 	if result.number("speedup") < 1.3 || !strings.Contains(strings.Join(said, "\n"), "measured so far") {
 		t.Errorf("the progress was %q, the result %s", said, result.text)
 	}
@@ -62,9 +64,9 @@ func TestSearchReportsAndLeavesTheTreeAsItWas(t *testing.T) {
 	s.patches("apply", s.sum)
 	before := s.tree(".")
 	s.tune(nil).want(`{"status": "success", "mode": "-", "config_name": "clocked", "algorithm": "hotspot_guided", "algorithm_selection": "~hotspot results",
-		"suggestion_ids": [%[1]q], "speedup": 4, "speedup_range": [4, 4], "efficiency": 1, "runtime": 1, "baseline_runtime": 4, "thread_count": 4,
+		"suggestion_ids": [%[1]q], "speedup": 4, "speedup_range": [4, 4], "speedup_interval": ["~^3\\.", "~^4\\."], "efficiency": 1, "runtime": 1, "baseline_runtime": 4, "thread_count": 4,
 		"evaluated_configurations": "+", "valid_count": "+", "invalid_count": 0, "failed_count": 0, "not_applied_count": 0, "optimization_time_s": "+",
-		"partial": "-", "applied": false, "cleared_before_tuning": [%[2]q], "message": "*", "next_step": "~clear.*apply.*\"%[1]s\"", "checks": %[3]s}`, s.slow, s.sum, bothChecksRan)
+		"partial": "-", "applied": false, "cleared_before_tuning": [%[2]q], "message": "*", "next_step": "~clear.*apply.*\"%[1]s\"", "checks": %[3]s}`, s.slow, s.sum, allChecksRan)
 	if s.tree(".") != before {
 		t.Error("the search wrote to the tree")
 	}
@@ -115,13 +117,13 @@ func TestSearchNeverSelectsSomethingSlower(t *testing.T) {
 
 func TestASearchWithNothingToMeasureIsAnError(t *testing.T) {
 	s := gathered(t)
-	s.configure("clocked", "./prog 8 0; exit 3")
-	s.tune(nil).refused("sequential program does not work.*code 3", "get_execution_results")
+	s.configure("clocked", "./prog 8 0; echo no input >&2; exit 3")
+	s.tune(nil).refused("sequential program does not work.*code 3: no input", "get_execution_results")
 	s.configure("clocked", "echo total 140")
 	s.tune(nil).refused("does not run the program", "create_execution_configuration")
 	s.clock(1, "")
 	s.setBuild("! grep -q pragma main.c work.c && " + sampleBuild)
-	s.tune(nil).refused("no candidate could be built", "get_execution_results")
+	s.tune(nil).refused("no suggestion could be built", "get_execution_results")
 }
 
 func TestTuningRefusesBeforeItRunsAnything(t *testing.T) {
@@ -162,7 +164,7 @@ const gateAtTheLastRuns = `if [ "$OMP_NUM_THREADS" = 1 ]; then ` + gate + `; fi`
 func TestATimeoutGivesTheBestCheckedSet(t *testing.T) {
 	s := gathered(t)
 	s.clock(1, gateAtTheLastRuns)
-	s.tuneUntilGate(args{}).want(`{"status": "timeout", "partial": true, "suggestion_ids": [%q], "speedup": 4, "checks": %s}`, s.slow, bothChecksRan)
+	s.tuneUntilGate(args{}).want(`{"status": "timeout", "partial": true, "suggestion_ids": [%q], "speedup": 4, "checks": %s}`, s.slow, allChecksRan)
 	s.do("get_project_status", nil).want(`{"auto_tuning": {"complete": false, "suggestion_ids": [%q]}}`, s.slow)
 }
 

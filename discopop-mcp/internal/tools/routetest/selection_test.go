@@ -12,7 +12,7 @@ func TestAValidSelectionIsAppliedEvenIfSlower(t *testing.T) {
 	number, _ := strconv.Atoi(s.sum)
 	s.tune(args{"suggestion_ids": []any{number}, "apply": true}).want(`{"status": "success", "mode": "selection", "config_name": "clocked", "suggestion_ids": [%[1]q],
 		"outcome": "valid", "result_valid": true, "return_code": 0, "runtime": 5, "baseline_runtime": 4, "speedup": 0.8, "efficiency": 0.2, "thread_count": 4,
-		"faster": false, "message": "~slower", "applied": [%[1]q], "checks": %[2]s, "algorithm": "-", "valid_count": "-", "diagnosis_hint": "-"}`, s.sum, bothChecksRan)
+		"faster": false, "message": "~slower", "applied": [%[1]q], "checks": %[2]s, "algorithm": "-", "valid_count": "-", "diagnosis_hint": "-"}`, s.sum, allChecksRan)
 	s.wantPragmas("work.c")
 	s.do("get_project_status", nil).want(`{"auto_tuning": "-"}`)
 }
@@ -63,7 +63,7 @@ func TestValidateScriptDecidesWithItsOwnBuild(t *testing.T) {
 	s.do("set_compile_script", args{"purpose": "validate", "script_body": "exit 1"})
 	s.do("set_compile_script", args{"purpose": "validate", "config_name": "clocked", "script_body": "test -s out.txt && $CC $CFLAGS main.c work.c -o checker"})
 	s.tune(args{"suggestion_ids": s.sum, "threads": nil}).want(`{"outcome": "valid", "thread_count": %d, "warnings": "~too short to judge",
-		"checks": [{"detail": "~validate.sh passed"}, {"check": "no_data_race"}]}`, min(runtime.NumCPU(), runtime.GOMAXPROCS(0)))
+		"checks": [{"detail": "~validate.sh passed"}, {"check": "no_data_race"}, "*", "*", "*"]}`, min(runtime.NumCPU(), runtime.GOMAXPROCS(0)))
 	if counts := s.shell("sort -u ../validated | wc -l | xargs"); counts < "3" || s.exists("checker") || s.exists("out.txt") {
 		t.Errorf("validate.sh saw %s thread counts, or a trial wrote to the tree", counts)
 	}

@@ -22,13 +22,14 @@ var released = map[string]string{
 	"get_configurations":             ";",
 	"get_project_status":             ";",
 	"gather_data":                    "config_name; hotspot_config_names timeout_seconds force wait_seconds",
+	"profile_program":                "; config_name build run base_cc base_cxx run_seconds timeout_seconds force wait_seconds",
 	"get_hotspots":                   "; hotness region_type file_path limit",
 	"get_parallelization_patches":    "; pattern_id pattern_ids file_path detail limit",
 	"explain_parallelization":        "file_path start_line; end_line",
 	"get_data_dependencies":          "file_path start_line end_line; dep_types directions var_name",
 	"get_side_effects":               "function; file_path line access kinds var_name include_callees",
-	"run_auto_tuning":                "config_name; apply suggestion_ids algorithm timeout_seconds threads wait_seconds",
-	"verify_changes":                 "config_name; baseline timeout_seconds threads wait_seconds",
+	"run_auto_tuning":                "; config_name apply suggestion_ids algorithm timeout_seconds threads wait_seconds",
+	"verify_changes":                 "; config_name baseline timeout_seconds threads wait_seconds",
 	"manage_patches":                 "action; suggestion_ids",
 	"get_execution_results":          "; config_name script failed_only include_output",
 }
@@ -78,7 +79,7 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 func TestInstructionsCarryTheGuidelines(t *testing.T) {
 	s := newScene(t)
 	hello := s.parse(s.client.Initialized).want(`{"serverInfo": {"name": "discopop_mcp_server", "version": "~."},
-		"instructions": "~(?s)gather_data.*run_auto_tuning.*Never choose patches by reading.*Never read or list \\.discopop"}`)
+		"instructions": "~(?s)profile_program.*run_auto_tuning.*gather_data.*Never choose patches by reading.*Never read or list \\.discopop"}`)
 	if size := len(fmt.Sprint(hello.at("instructions"))); size >= 2000 {
 		t.Errorf("the instructions take %d bytes", size)
 	}
@@ -91,7 +92,7 @@ func TestAnalysisSetHidesTheSetUpTools(t *testing.T) {
 		t.Errorf("the list is %s", listed[0].text)
 	}
 	for _, name := range append([]string{"no_such_tool"}, setupTools...) {
-		s.call(name, nil).refused("unknown tool "+name, "^Call one of: get_configurations")
+		s.call(name, nil).refused("unknown tool "+name, "^Call one of: profile_program, get_configurations")
 	}
 	if s.exists(".discopop") {
 		t.Error("a hidden tool ran")

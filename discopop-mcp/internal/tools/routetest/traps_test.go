@@ -3,10 +3,11 @@ package routetest
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/patch"
+	"github.com/cppmcp/cpp-mcp/pkg/unidiff"
 )
 
 // trap is a loop, named by the comment on its first line, with a wrong pragma and what the rejection must say.
@@ -59,10 +60,11 @@ func (s *scene) plant(id int, file string, trap trap) string {
 		s.Fatalf("%s has no loop marked %q", file, trap.loop)
 	}
 	line := 1 + strings.Count(before, "\n")
-	diff, _ := patch.Diff(file, []byte(source), []patch.Change{{Line: line, Lines: []string{"#pragma omp parallel for" + trap.clauses}}})
+	lines := slices.Insert(strings.SplitAfter(source, "\n"), line-1, "#pragma omp parallel for"+trap.clauses+"\n")
+	diff := unidiff.Text(file, file, source, strings.Join(lines, ""))
 	for entry := range strings.Lines(s.read(".discopop/FileMapping.txt")) {
 		if fileID, path, _ := strings.Cut(strings.TrimSpace(entry), "\t"); path == s.path(file) {
-			s.write(fmt.Sprintf(".discopop/patch_generator/%d/%s.patch", id, fileID), string(diff))
+			s.write(fmt.Sprintf(".discopop/patch_generator/%d/%s.patch", id, fileID), diff)
 		}
 	}
 	return fmt.Sprint(id)

@@ -2,6 +2,7 @@ package routetest
 
 import (
 	"maps"
+	"strings"
 	"testing"
 )
 
@@ -37,7 +38,8 @@ func TestVerifyNeedsNeitherGatheringNorDiscoPoP(t *testing.T) {
 	before := s.tree(".")
 	s.verify(args{"baseline": "HEAD~1"}).want(`{"status": "success", "config_name": "clocked", "outcome": "valid", "result_valid": true, "return_code": 0,
 		"baseline": "~HEAD~1", "changed_files": ["main.c", "moved.c", "work.c"], "speedup": 4, "efficiency": 1, "runtime": 1, "baseline_runtime": 4, "thread_count": 4, "faster": true,
-		"scaling": [{"threads": 1, "runtime": 1}, {"threads": 2}, {"threads": 4, "speedup": 4}], "checks": %s}`, bothChecksRan)
+		"scaling": [{"threads": 1, "runtime": 1}, {"threads": 2}, {"threads": 4, "speedup": 4}], "checks": %s}`,
+		strings.TrimSuffix(allChecksRan, "]")+`, {"check": "sound_pragmas", "status": "passed"}]`)
 	if s.tree(".") != before {
 		t.Error("the tree or its repository was changed")
 	}
@@ -63,14 +65,14 @@ func TestVerifyComparesWithTheGatheredSourcesBeforeHead(t *testing.T) {
 	s.edit("work.c", "i * i", "i * i + 1")
 	s.shell("git init -q . && " + commit)
 	s.verify(nil).want(`{"status": "rejected", "outcome": "invalid", "result_valid": false, "speedup": "-", "baseline": "~gather_data", "changed_files": ["work.c"],
-		"reason": "~total 148.*total 140|total 140.*total 148", "checks": [{"status": "failed"}, {"status": "not_run"}]}`)
+		"reason": "~total 148.*total 140|total 140.*total 148", "checks": [{"status": "failed"}, {"status": "not_needed"}, {"status": "passed"}, "*", {"status": "not_run"}]}`)
 }
 
 func TestVerifyFindsARaceThatLeavesTheOutputRight(t *testing.T) {
 	s := committed(t)
 	s.edit("work.c", "long slowSquare(int i, int pause) {\n", "int latest;\nlong slowSquare(int i, int pause) {\n  latest = i;\n")
 	s.edit("main.c", slowLoop, parallelLine+slowLoop)
-	s.verify(nil).want(`{"status": "rejected", "outcome": "invalid", "reason": "~race on .?latest.*work.c:7.*work.c:7", "checks": [{"status": "passed"}, {"status": "failed"}]}`)
+	s.verify(nil).want(`{"status": "rejected", "outcome": "invalid", "reason": "~race on .?latest.*work.c:7.*work.c:7", "checks": [{"status": "passed"}, {"status": "failed"}, "*", "*", "*", "*"]}`)
 
 	// Once the baseline has that race, it is reported, and only a new one is blamed.
 	s.shell(commit)
@@ -102,5 +104,5 @@ func TestVerifySaysWhatItCouldNotCompare(t *testing.T) {
 	s := committed(t)
 	s.configure("clocked", `./prog 8 0 >/dev/null && echo "elapsed: 0.$RANDOM seconds"`)
 	s.edit("work.c", "i * i", "i + i")
-	s.verify(nil).want(`{"outcome": "valid", "ignored_output": "~elapsed", "warnings": "~nothing to compare", "checks": [{"status": "partial"}, "*"]}`)
+	s.verify(nil).want(`{"outcome": "valid", "ignored_output": "~elapsed", "warnings": "~nothing to compare", "checks": [{"status": "partial"}, "*", "*", "*", "*"]}`)
 }
