@@ -26,6 +26,7 @@ import (
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/build/toolchain"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/project"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/servertest"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/suggestion"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/suggestion/patch"
 )
@@ -69,8 +70,7 @@ func run(ctx context.Context, only, binary string) error {
 	}
 	defer os.RemoveAll(b.scratch)
 	if binary == "" {
-		b.binary = filepath.Join(b.scratch, "discopop-mcp")
-		if _, err := command(ctx, ".", "go", "build", "-o", b.binary, "./discopop-mcp"); err != nil {
+		if b.binary, err = servertest.Build(b.scratch); err != nil {
 			return err
 		}
 	}

@@ -10,7 +10,19 @@ import (
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/evidence"
+	"github.com/cppmcp/cpp-mcp/pkg/sanitize"
 )
+
+const maxQuoted = 60
+
+// Quote returns code as a message cites it: on one line, shortened, and in backticks.
+func Quote(code string) string {
+	code, cut := sanitize.Truncate(sanitize.Line(code), maxQuoted)
+	if cut {
+		code += "..."
+	}
+	return "`" + code + "`"
+}
 
 // Lines puts lines of their own at offset, each after indent. In the middle of a line, it breaks that line.
 func Lines(f *syntax.File, offset int, indent string, lines ...string) Edit {

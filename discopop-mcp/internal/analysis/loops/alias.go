@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 )
 
@@ -45,7 +46,7 @@ func aliasConflicts(l *Loop) (conflicts []conflict) {
 			inPlace := comparable && len(found) == 0    // the same array under both names would do no harm
 			whole := !w.Indirect() && !other.Indirect() // containers are the same or apart
 			if !whole || !inPlace {
-				written, others, partly = append(written, code(w.Name())), append(others, code(other.Name())), partly && inPlace
+				written, others, partly = append(written, edit.Quote(w.Name())), append(others, edit.Quote(other.Name())), partly && inPlace
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 )
 
@@ -65,12 +66,12 @@ func (f *Finding) leftBy(given []Clause) Fault {
 	case needed != nil && every(needed, func(c Clause) bool { return slices.Contains(given, c) || c.Kind == "private" && copied }):
 		return Fault{}
 	case f.Solved && len(f.Fixes[0].Requires) > 0 && (copied || reduction != ""):
-		fault.Text, fault.Certainty = fmt.Sprintf("Its copies of %s would overflow the threads' stacks at a larger size.", code(name)), Latent
+		fault.Text, fault.Certainty = fmt.Sprintf("Its copies of %s would overflow the threads' stacks at a larger size.", edit.Quote(name)), Latent
 	case copied && lost && !f.shared.alwaysSet():
 		fault.Certainty = Proven // OpenMP leaves the value unspecified, whatever a trial shows
 	case reduction != "" && needed != nil && needed[0].Kind == "reduction":
 		want := needed[0].Modifier
-		fault.Text = fmt.Sprintf("It combines %s with `%s`, but the loop needs `%s`.", code(name), reduction, want)
+		fault.Text = fmt.Sprintf("It combines %s with `%s`, but the loop needs `%s`.", edit.Quote(name), reduction, want)
 		if want == "||" || want == "&&" {
 			fault.Certainty = Doubted // truth values can be combined in several ways
 		}
@@ -104,9 +105,9 @@ func harmOf(l *Loop, c Clause, all []Clause) Fault {
 	switch use := l.UseOf(c.Item); {
 	case !strings.HasSuffix(c.Kind, "private"):
 	case use.Result:
-		return Fault{Text: fmt.Sprintf("It makes %s private, but the loop's results in it are read afterwards.", code(c.Item)), Certainty: Proven}
+		return Fault{Text: fmt.Sprintf("It makes %s private, but the loop's results in it are read afterwards.", edit.Quote(c.Item)), Certainty: Proven}
 	case !use.Written && !use.Counter && !slices.Contains(all, Clause{"firstprivate", "", c.Item}):
-		return Fault{Text: fmt.Sprintf("It makes %s private, but the loop reads the value that it had before.", code(c.Item)), Certainty: use.Read}
+		return Fault{Text: fmt.Sprintf("It makes %s private, but the loop reads the value that it had before.", edit.Quote(c.Item)), Certainty: use.Read}
 	}
 	return Fault{}
 }

@@ -30,17 +30,6 @@ func elements(t syntax.Type) (count int64, known bool) {
 	return count, true
 }
 
-// subscripted splits base[index].
-func subscripted(n *syntax.Node) (base, index *syntax.Node) {
-	switch {
-	case n.Is("ArraySubscriptExpr"):
-		return n.Kid(0).Bare(), n.Kid(1)
-	case n.Is("CXXOperatorCallExpr") && n.Callee().Name == "operator[]":
-		return n.Kid(1).Bare(), n.Kid(2)
-	}
-	return nil, nil
-}
-
 // Extent returns an expression, valid before the loop, for the number of
 // elements that the accesses use behind the pointer base, or "". It is never a
 // number from the profile, since the tuned build may have other sizes.
@@ -64,7 +53,7 @@ func (l *Loop) Extent(accesses []*access.Access, base *syntax.Node) string {
 		}
 	}
 	byByte := every(accesses, func(a *access.Access) bool {
-		_, index := subscripted(a.Node)
+		_, index := a.Node.Subscript()
 		return index.Bare() != nil && index.Bare().Type.Plain() == "unsigned char"
 	})
 	if byByte && alwaysGiven(l, v, 256) {
@@ -122,7 +111,7 @@ func countsUp(l *Loop, h access.Header) bool {
 
 // boundOf returns what one access's subscript stays below, or "".
 func boundOf(l *Loop, a *access.Access) string {
-	_, index := subscripted(a.Node)
+	_, index := a.Node.Subscript()
 	if a.Via != nil || index == nil {
 		return ""
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 )
 
@@ -68,7 +69,7 @@ func (p *index) readNext(fn *syntax.Function, from int, array *syntax.Var, depth
 		next = next.Parent
 	}
 	user := next.Parent
-	if base, _ := subscripted(user); base != nil || user.IsOp("*") {
+	if base, _ := user.Subscript(); base != nil || user.IsOp("*") {
 		return !user.Parent.IsOp("=", "&") || user.Parent.Kid(0) != user
 	}
 	if callee, i := user.Callee().Func, slices.Index(user.Kids, next)-1; user.Is("CallExpr") && callee != nil && i >= 0 && i < len(callee.Params) {
@@ -85,7 +86,7 @@ func (v *shared) shownUsed() bool {
 // dropped returns the fix with the assumption that a private copy needs, if the variable's last value may be used.
 func (v *shared) dropped(f Fix) Fix {
 	if v.fate() == perhapsUsed {
-		f.Assumptions = append(f.Assumptions, "nothing reads "+code(v.write.Name())+" after the loop")
+		f.Assumptions = append(f.Assumptions, "nothing reads "+edit.Quote(v.write.Name())+" after the loop")
 	}
 	return f
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 )
 
@@ -155,7 +156,7 @@ func blockers(l *Loop) (all []Blocker) {
 	var fixes []Fix
 	for _, f := range slices.SortedStableFunc(slices.Values(l.Findings), func(a, b *Finding) int { return cmp.Compare(rank(a), rank(b)) }) {
 		if f.Kind == Temporary && f.Solved {
-			temporaries, names, fixes = append(temporaries, f.Blocker), append(names, code(f.Variable)), append(fixes, f.Fixes[0])
+			temporaries, names, fixes = append(temporaries, f.Blocker), append(names, edit.Quote(f.Variable)), append(fixes, f.Fixes[0])
 		} else {
 			all = append(all, f.Blocker)
 		}

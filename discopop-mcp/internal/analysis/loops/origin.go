@@ -28,7 +28,7 @@ func (p *index) originOf(fn *syntax.Function, n *syntax.Node) origin {
 	case n.IsOp("+", "-") && n.Type.IsPointer():
 		return p.originOf(fn, n.Kid(0)).plus(by(n.Kid(1), map[string]int64{"+": 1, "-": -1}[n.Op]))
 	case n.IsOp("&") && len(n.Kids) == 1:
-		if base, index := subscripted(n.Kid(0).Bare()); base != nil {
+		if base, index := n.Kid(0).Bare().Subscript(); base != nil {
 			return p.originOf(fn, base).plus(by(index, 1))
 		}
 		return p.originOf(fn, n.Kid(0))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 )
 
@@ -25,10 +26,10 @@ func acceptDoubts(l *Loop) (f Fix) {
 	for _, doubt := range filter(l.Findings, func(f *Finding) bool { return !f.Solved }) {
 		switch doubt.Kind {
 		case Printing:
-			f.Assumptions = append(f.Assumptions, "the order of what "+code(doubt.Variable)+" prints does not matter")
+			f.Assumptions = append(f.Assumptions, "the order of what "+edit.Quote(doubt.Variable)+" prints does not matter")
 		case Library: // its function is among the premises
 		default:
-			arrays = append(arrays, code(doubt.Variable))
+			arrays = append(arrays, edit.Quote(doubt.Variable))
 		}
 	}
 	if len(arrays) > 0 {
@@ -48,21 +49,21 @@ func statePremises(l *Loop) {
 	var arrays, calls []string
 	for _, a := range l.undecided {
 		if !some(l.Findings, func(f *Finding) bool { return f.Variable == a.Name() }) {
-			arrays = append(arrays, code(a.Name()))
+			arrays = append(arrays, edit.Quote(a.Name()))
 		}
 	}
 	if len(arrays) > 0 {
 		l.assume("%s", keptApart(arrays))
 	}
 	for _, e := range effects(l, access.Opaque) {
-		calls = append(calls, code(e.Name))
+		calls = append(calls, edit.Quote(e.Name))
 	}
 	for _, call := range l.Dispatches {
 		f, graph := call.Node.Callee().Func, l.analysis.Graph
 		if f == nil || !f.Virtual {
-			calls = append(calls, code(call.Func.File.Source(cmp.Or(objectOf(call.Node), call.Node.Callee()))))
+			calls = append(calls, edit.Quote(call.Func.File.Source(cmp.Or(objectOf(call.Node), call.Node.Callee()))))
 		} else if !l.index.SeesAll(f.Name) || len(graph.Resolve(call.Node, call.Func)) < len(graph.Overriders(call.Node)) {
-			calls = append(calls, "any "+code(call.Node.Callee().Name))
+			calls = append(calls, "any "+edit.Quote(call.Node.Callee().Name))
 		}
 	}
 	if l.Cut {

@@ -34,6 +34,6 @@ func binding(l *Loop) {
 		e, fits := edit.Rename(l.file, n, n, references[n.Var])
 		f.Edits, ok = append(f.Edits, e), ok && fits && !l.Writes(&access.Ref{Root: n.Var})
 	}
-	text := fmt.Sprintf("Clang refuses the structured binding %s in a parallel region.", code(uses[0].Name))
+	text := fmt.Sprintf("Clang refuses the structured binding %s in a parallel region.", edit.Quote(uses[0].Name))
 	l.report(Form, uses[0].Name, l.site(), Proven, text, describe(f), only(ok, f)...).Refused = true
 }

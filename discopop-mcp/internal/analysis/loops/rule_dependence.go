@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/evidence"
 )
 
@@ -60,11 +61,11 @@ func reportConflict(v *shared, c conflict) {
 		kind, text = Flow, fmt.Sprintf("An iteration reads %s, which %s writes as %s.", second, earlier, first)
 		remedy = "It needs that result, so the loop must stay serial as it is. Parallelize another level of the nest, or split the other work off into a loop of its own."
 		if splits(c) {
-			remedy = fmt.Sprintf("Split the loop in two, so that all of %s is written before it is read.", code(write.Name()))
+			remedy = fmt.Sprintf("Split the loop in two, so that all of %s is written before it is read.", edit.Quote(write.Name()))
 		}
 	case c.kind() == evidence.Anti:
 		kind, text, write = Anti, fmt.Sprintf("An iteration reads the old value of %s, which %s overwrites as %s.", first, later, second), c.second
-		remedy = fmt.Sprintf("Use a second buffer: read from a copy of %s, or write to another array and swap them afterwards.", code(write.Name()))
+		remedy = fmt.Sprintf("Use a second buffer: read from a copy of %s, or write to another array and swap them afterwards.", edit.Quote(write.Name()))
 	case v.DataDependent(write.Ref) && !write.Loose():
 		kind, text = Scatter, first+" is a scatter: several iterations write the same element, and the last must win."
 		remedy = "Loop over the targets instead and gather, or compute the values in parallel and store them in a serial loop."

@@ -23,11 +23,11 @@ func exception(l *Loop) {
 		return
 	}
 	e := throws[0]
-	text := fmt.Sprintf("An exception from the %s on %s would end the program if it left a parallel loop.", code(e.Name), l.where(e.Site))
+	text := fmt.Sprintf("An exception from the %s on %s would end the program if it left a parallel loop.", edit.Quote(e.Name), l.where(e.Site))
 	remedy := "Record the failure in a flag, and throw after the loop."
 	var fixes []Fix
 	if used := usedAfterFailure(l); used != nil {
-		text += fmt.Sprintf(" It cannot be thrown after the loop: the code that handles it uses %s, which later iterations would have changed.", code(used.Name()))
+		text += fmt.Sprintf(" It cannot be thrown after the loop: the code that handles it uses %s, which later iterations would have changed.", edit.Quote(used.Name()))
 		remedy = "Check the items in a serial loop first, and run in parallel only up to the first that fails."
 	} else {
 		fixes = carryException(l)

@@ -3,6 +3,7 @@ package loops
 import (
 	"fmt"
 
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 )
 
@@ -19,7 +20,7 @@ func finalCounter(l *Loop) {
 	}
 	readElsewhere := counter.Static && some(l.index.Functions, func(fn *syntax.Function) bool { return l.ReadFirst(fn, counter) })
 	if !l.holds(counter.Decl) && (l.ReadAfter(counter) || readElsewhere) {
-		text := fmt.Sprintf("The code after the loop reads the counter %s, which OpenMP makes private.", code(counter.Name))
+		text := fmt.Sprintf("The code after the loop reads the counter %s, which OpenMP makes private.", edit.Quote(counter.Name))
 		f := byClause("lastprivate", "", counter.Name)
 		if l.Trips == 0 && l.ValidBefore(l.Header.Start) { // without an iteration, the clause leaves the counter as it was
 			f.Before = []string{fmt.Sprintf("%s = %s;", counter.Name, l.file.Source(l.Header.Start))}

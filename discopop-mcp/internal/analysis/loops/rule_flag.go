@@ -2,6 +2,7 @@ package loops
 
 import (
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 )
 
@@ -29,7 +30,7 @@ func flag(v *shared) bool {
 	case w.Node.Is("ArraySubscriptExpr"), len(w.Path) == 0 && !every(v.index.valuesOf(root), isTruthValue):
 		return false
 	case len(w.Path) > 0 || root.Static || root.Param:
-		v.assume("%s is 0 or 1 before the loop", code(w.Name()))
+		v.assume("%s is 0 or 1 before the loop", edit.Quote(w.Name()))
 	}
 	return reduce(v, op)
 }

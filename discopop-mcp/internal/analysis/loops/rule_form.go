@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 )
 
 // A loop must be counted before it starts.
@@ -24,15 +25,15 @@ func form(l *Loop) {
 	}
 	counter := filter(l.Accesses, func(a *access.Access) bool { return isCounter(l, a) })
 	if w := find(counter, func(a *access.Access) bool { return a.Write && !a.Guessed }); w != nil {
-		text := fmt.Sprintf("The body changes the counter %s on %s, so the iterations are not known in advance.", code(w.Name()), l.where(w.Site))
+		text := fmt.Sprintf("The body changes the counter %s on %s, so the iterations are not known in advance.", edit.Quote(w.Name()), l.where(w.Site))
 		l.report(Form, w.Name(), w.Site, l.run.certainty(w.Site), text, "Step the counter in the header only.")
 	}
 	if r := find(counter, isRemote); r != nil {
-		text := fmt.Sprintf("The counter %s is read on %s, which would not see the thread's own copy.", code(r.Name()), l.where(r.Site))
+		text := fmt.Sprintf("The counter %s is read on %s, which would not see the thread's own copy.", edit.Quote(r.Name()), l.where(r.Site))
 		l.report(Form, r.Name(), r.Site, l.run.certainty(r.Site), text, "Pass the counter as an argument.")
 	}
 	if bound := l.MovingBound(); bound != nil {
-		text := fmt.Sprintf("The loop's bound depends on %s, which the body changes; OpenMP reads it only once.", code(bound.Name()))
+		text := fmt.Sprintf("The loop's bound depends on %s, which the body changes; OpenMP reads it only once.", edit.Quote(bound.Name()))
 		l.report(Form, bound.Name(), bound.Site, Latent, text, "Work in rounds: loop over the items that are there, and collect new ones for the next round.")
 	}
 }

@@ -27,8 +27,8 @@ func histogram(v *shared) bool {
 			fixes = append(fixes, atomicUpdates(v)...)
 		}
 	}
-	text := fmt.Sprintf("%s is a histogram or array reduction: different iterations update the same elements, as %s.", code(w.Name()), v.cite(w))
-	remedy := fmt.Sprintf("Give each thread its own copy of %s and combine them afterwards, as `reduction(%s:p[:n])` does for a local pointer p.", code(w.Name()), v.update)
+	text := fmt.Sprintf("%s is a histogram or array reduction: different iterations update the same elements, as %s.", edit.Quote(w.Name()), v.cite(w))
+	remedy := fmt.Sprintf("Give each thread its own copy of %s and combine them afterwards, as `reduction(%s:p[:n])` does for a local pointer p.", edit.Quote(w.Name()), v.update)
 	return v.found(Histogram, w, v.certainty, text, remedy, fixes...)
 }
 
@@ -37,7 +37,7 @@ func arrayReduction(v *shared) []Fix {
 	if !every(updates, func(a *access.Access) bool { return a.Update == v.update }) {
 		return nil
 	}
-	costs := []string{"a copy of " + code(v.write.Name()) + " for each thread"}
+	costs := []string{"a copy of " + edit.Quote(v.write.Name()) + " for each thread"}
 	if v.listed == nil || !v.listed.Type.IsArray() || some(v.part, func(s access.Step) bool { return s.Pointer || s.Field != "" }) {
 		f, ok := sectionReduction(v, updates)
 		f.Costs = costs
@@ -53,7 +53,7 @@ func arrayReduction(v *shared) []Fix {
 // sectionReduction reduces the elements behind a pointer or in a container.
 func sectionReduction(v *shared, updates []*access.Access) (Fix, bool) {
 	w := v.write
-	base, _ := subscripted(w.Node)
+	base, _ := w.Node.Subscript()
 	if base == nil || w.Via != nil || !v.Fixed(&access.Ref{Root: w.Root, Path: w.Path[:max(len(w.Path)-1, 0)], Fresh: w.Fresh}) {
 		return Fix{}, false
 	}
@@ -80,7 +80,7 @@ func sectionReduction(v *shared, updates []*access.Access) (Fix, bool) {
 	f = Join(f, byClause("reduction", v.update, local+"[:"+length+"]"))
 	f.Before = []string{fmt.Sprintf("%s *%s = %s;", v.TypeName(w.Node.Type), local, data)}
 	for _, a := range updates {
-		inner, _ := subscripted(a.Node)
+		inner, _ := a.Node.Subscript()
 		e, ok := edit.Rename(v.file, inner, base, local)
 		if !ok || !syntax.Same(inner, base) {
 			return Fix{}, false

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 )
 
 // Streams must be read and written in order.
@@ -23,11 +24,11 @@ func inputOutput(l *Loop) {
 		} else if g != nil {
 			c = Latent
 		}
-		text := fmt.Sprintf("The loop prints with %s on %s, and parallel iterations would print out of order.", code(e.Name), l.where(e.Site))
+		text := fmt.Sprintf("The loop prints with %s on %s, and parallel iterations would print out of order.", edit.Quote(e.Name), l.where(e.Site))
 		l.report(Printing, e.Name, e.Site, c, text, "Move the printing out: store the results in an array, and print them in a serial loop afterwards.")
 	}
 	for _, e := range effects(l, access.Input) {
-		text := fmt.Sprintf("The loop reads input with %s on %s, so each iteration gets what the earlier ones left.", code(e.Name), l.where(e.Site))
+		text := fmt.Sprintf("The loop reads input with %s on %s, so each iteration gets what the earlier ones left.", edit.Quote(e.Name), l.where(e.Site))
 		l.report(Printing, e.Name, e.Site, l.run.certainty(e.Site), text, "Read all input into an array in a serial loop first.")
 	}
 }

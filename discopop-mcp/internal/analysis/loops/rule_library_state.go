@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 )
 
 // Some library functions keep state between calls.
@@ -20,7 +21,7 @@ func libraryState(l *Loop) {
 		if strings.Contains(e.Name, "rand") {
 			remedy = "Use a generator whose state you hold: " + generatorRemedy + "."
 		}
-		text := fmt.Sprintf("%s on %s keeps hidden state, so each call depends on all calls before it.", code(e.Name), l.where(e.Site))
+		text := fmt.Sprintf("%s on %s keeps hidden state, so each call depends on all calls before it.", edit.Quote(e.Name), l.where(e.Site))
 		l.report(Library, e.Name, e.Site, l.run.certainty(e.Site), text, remedy)
 	}
 }

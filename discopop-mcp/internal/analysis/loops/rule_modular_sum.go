@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 )
 
@@ -31,7 +32,7 @@ func modularSum(v *shared) bool {
 	f := byClause("reduction", "+", v.listed.Name)
 	f.After = []string{fmt.Sprintf("%s %%= %s;", v.listed.Name, v.file.Source(remainder.Kid(1)))}
 	if !strings.Contains(string(remainder.Type), "unsigned") {
-		f.Assumptions = []string{"no term of " + code(v.listed.Name) + " is negative"}
+		f.Assumptions = []string{"no term of " + edit.Quote(v.listed.Name) + " is negative"}
 	}
 	return reportReduction(v, "+", f)
 }

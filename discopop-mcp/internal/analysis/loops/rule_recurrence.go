@@ -5,6 +5,7 @@ import (
 	"regexp"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 )
 
@@ -21,7 +22,7 @@ func recurrence(v *shared) bool {
 	}
 	writes := filter(v.members, isWrite)
 	w := prefer(writes, func(a *access.Access) bool { return a.Update == "" })[0]
-	name, at, c := code(w.Name()), v.where(w.Site), v.certainty
+	name, at, c := edit.Quote(w.Name()), v.where(w.Site), v.certainty
 	kind, text := Recurrence, needsPrevious(v, w)
 	remedy := fmt.Sprintf("Compute %s from the loop's counter, or split the loop: a serial one that stores its values in an array, and a parallel one for the rest.", name)
 	running := find(v.members, func(a *access.Access) bool { return !a.Write && a.Update == "" })
@@ -56,7 +57,7 @@ func needsPrevious(v *shared, w *access.Access) string {
 	if read == written {
 		how = quote(w) + " on " + written
 	}
-	return fmt.Sprintf("Each iteration needs the value that the one before left in %s: %s.", code(w.Name()), how)
+	return fmt.Sprintf("Each iteration needs the value that the one before left in %s: %s.", edit.Quote(w.Name()), how)
 }
 
 // picksTarget reports whether the variable that cursor advances tells where the loop writes.

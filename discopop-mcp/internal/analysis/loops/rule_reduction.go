@@ -95,7 +95,7 @@ func atomicUpdates(v *shared) []Fix {
 		}
 		f.Edits = append(f.Edits, edit.Before(a.Func.File, stmt, "#pragma omp atomic"))
 	}
-	cost := fmt.Sprintf("atomic updates of %s: %d in each iteration", code(v.write.Name()), len(updates))
+	cost := fmt.Sprintf("atomic updates of %s: %d in each iteration", edit.Quote(v.write.Name()), len(updates))
 	if some(updates, func(a *access.Access) bool { return a.In != nil }) {
 		cost += " of an inner loop"
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 )
 
 // The place of an item depends on how many came before it.
@@ -21,7 +22,7 @@ func scatter(v *shared) bool {
 		return false
 	}
 	text := fmt.Sprintf("%s on %s is a scatter through the cursors in %s: where an item goes depends on how many earlier iterations took the same cursor.",
-		code(cursor.Func.File.Source(statementOf(cursor.Node))), v.where(cursor.Site), code(cursor.Name()))
+		edit.Quote(cursor.Func.File.Source(statementOf(cursor.Node))), v.where(cursor.Site), edit.Quote(cursor.Name()))
 	remedy := "Count for each thread and bucket first, turn the counts into each thread's own starting offsets with a prefix sum, and then scatter in parallel."
 	return v.found(Scatter, cursor, v.certainty, text, remedy)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/evidence"
 )
@@ -19,7 +20,7 @@ func scratch(v *shared) bool {
 		return false
 	}
 	v.members = v.all
-	needed, name := v.fate() == used, code(v.write.Name())
+	needed, name := v.fate() == used, edit.Quote(v.write.Name())
 	if v.write.Root.ThreadLocal && !needed {
 		return true
 	}

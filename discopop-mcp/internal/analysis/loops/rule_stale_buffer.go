@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 )
 
@@ -24,7 +25,7 @@ func staleBuffer(v *shared) bool {
 		return false
 	}
 	w := v.all[0]
-	text := fmt.Sprintf("Some iterations may not fill %s on %s, and then read on %s what an earlier one left in it.", code(w.Name()), v.where(w.Site), v.where(read.Site))
+	text := fmt.Sprintf("Some iterations may not fill %s on %s, and then read on %s what an earlier one left in it.", edit.Quote(w.Name()), v.where(w.Site), v.where(read.Site))
 	return v.found(Recurrence, w, Latent, text, "If no value is meant to carry over, fill or clear it in every iteration.")
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/evidence"
 )
@@ -35,7 +36,7 @@ func excludeSwitchedOffCode(l *Loop) {
 	var fix Fix
 	for _, cond := range conditions {
 		text := l.file.Source(cond)
-		if tests = append(tests, code(text)); !cond.Bare().Is("DeclRefExpr", "MemberExpr") {
+		if tests = append(tests, edit.Quote(text)); !cond.Bare().Is("DeclRefExpr", "MemberExpr") {
 			text = "(" + text + ")"
 		}
 		fix = Join(fix, byClause("if", "", "!"+text))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/evidence"
 )
 
@@ -20,8 +21,8 @@ func unobserved(l *Loop) []string {
 		}
 	}
 	for _, e := range l.Effects {
-		if e.Kind == access.Opaque && !some(notes, func(n string) bool { return strings.HasPrefix(n, code(e.Name)) }) {
-			note("%s has no profiled source, so what it reads and writes is unknown.", code(e.Name)+" on "+l.where(e.Site))
+		if e.Kind == access.Opaque && !some(notes, func(n string) bool { return strings.HasPrefix(n, edit.Quote(e.Name)) }) {
+			note("%s has no profiled source, so what it reads and writes is unknown.", edit.Quote(e.Name)+" on "+l.where(e.Site))
 		}
 	}
 	for _, a := range l.Accesses {
@@ -32,14 +33,14 @@ func unobserved(l *Loop) []string {
 				skipped = append(skipped, fmt.Sprint(l.file.Line(cmp.Or(a.Via, a.Node).Begin)))
 			}
 		case sharedWrite && !a.Guessed && !l.run.watched(a) && !slices.Contains([]string{"", "operator=", access.Generator}, a.Library):
-			library = append(library, code(a.Library))
+			library = append(library, edit.Quote(a.Library))
 		case a.Via != nil && !a.Private() && !l.run.seen.Within(a.Func.File, a.Func.Body):
 			elsewhere = append(elsewhere, fmt.Sprintf("%s (%s)", a.Func.Name, filepath.Base(a.Func.File.Path)))
 		}
 	}
 	for _, a := range l.undecided {
 		if l.DataDependent(a.Ref) && !a.Loose() && !some(l.Findings, func(f *Finding) bool { return f.Variable == a.Name() }) {
-			undecided = append(undecided, code(a.Name()))
+			undecided = append(undecided, edit.Quote(a.Name()))
 		}
 	}
 	note("The profile does not show this loop's iterations in all that it calls; only the source was checked for %s.", elsewhere...)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/evidence"
 )
@@ -71,9 +72,9 @@ func violations(l, level *Loop, d *Directive) (all []Violation) {
 		}
 		switch listing, c := listingOf(l, v), provenDistance(f, d); {
 		case listing.Kind == "reduction" && f.Kind == Reduction && differs(listing.Modifier, v.update):
-			text = fmt.Sprintf("It combines %s with `%s`, but the loop needs `%s`.", code(f.Variable), listing.Modifier, v.update)
+			text = fmt.Sprintf("It combines %s with `%s`, but the loop needs `%s`.", edit.Quote(f.Variable), listing.Modifier, v.update)
 		case listing.Kind == "private" && f.Kind == Reduction && v.whole() && d.Is("parallel"):
-			text = fmt.Sprintf("It makes %s private, so what the iterations accumulate in it is lost.", code(f.Variable))
+			text = fmt.Sprintf("It makes %s private, so what the iterations accumulate in it is lost.", edit.Quote(f.Variable))
 		case listing.Kind != "":
 			continue
 		case c.first != nil:

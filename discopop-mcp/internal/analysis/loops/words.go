@@ -7,18 +7,7 @@ import (
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
-	"github.com/cppmcp/cpp-mcp/pkg/sanitize"
 )
-
-const maxQuoted = 60
-
-func code(text string) string {
-	text, cut := sanitize.Truncate(sanitize.Line(text), maxQuoted)
-	if cut {
-		text += "..."
-	}
-	return "`" + text + "`"
-}
 
 // where names a site, with the call that leads to it.
 func (l *Loop) where(s access.Site) string {
@@ -37,17 +26,17 @@ func (l *Loop) cite(a *access.Access) string {
 	text, name := a.Func.File.Source(a.Node), a.Name()
 	switch libraryCall := a.Library != "" && a.Node.IsCall() && a.Node.Callee().Name != "operator[]"; {
 	case libraryCall || !edit.Isolated(a.Node):
-		text = code(name)
+		text = edit.Quote(name)
 	case a.Loose() || strings.Contains(text, lastWord(name)):
-		text = code(text)
+		text = edit.Quote(text)
 	default:
-		text = code(name) + " (there " + code(text) + ")"
+		text = edit.Quote(name) + " (there " + edit.Quote(text) + ")"
 	}
 	return text + " on " + l.where(a.Site)
 }
 
 // quote gives the whole assignment of an access.
-func quote(a *access.Access) string { return code(a.Func.File.Source(a.Text())) }
+func quote(a *access.Access) string { return edit.Quote(a.Func.File.Source(a.Text())) }
 
 func lastWord(name string) string {
 	name = strings.TrimRight(name, "[]")

@@ -26,6 +26,7 @@ import (
 	"strings"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/loops"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 )
@@ -74,7 +75,7 @@ func (t *target) sharedPlaces(pick func(*syntax.Node) *syntax.Node) (groups [][]
 func (t *target) ownContainer(uses []*syntax.Node, suffix string) (name, declaration string, err error) {
 	place := uses[0]
 	if other := t.touchedElsewhere(place, uses); other != nil {
-		return "", "", declinef("Line %d also uses %s, and would see only a part of it.", t.line(other), quote(t.original(place)))
+		return "", "", declinef("Line %d also uses %s, and would see only a part of it.", t.line(other), edit.Quote(t.original(place)))
 	}
 	kind, err := t.typeOfPlace(place)
 	if err != nil {
@@ -88,7 +89,7 @@ func (t *target) ownContainer(uses []*syntax.Node, suffix string) (name, declara
 func appended(t *target) (partials []*partial, err error) {
 	for _, uses := range t.sharedPlaces(appendsTo) {
 		whole := operand(t.original(uses[0]))
-		p := &partial{within: uses, ordered: true, why: "Each part of the range fills its own " + quote(whole) + ", and the parts are joined in order."}
+		p := &partial{within: uses, ordered: true, why: "Each part of the range fills its own " + edit.Quote(whole) + ", and the parts are joined in order."}
 		var name string
 		if name, p.declare, err = t.ownContainer(uses, "part"); err != nil {
 			return nil, err

@@ -85,7 +85,7 @@ func (t *target) contestOf(n *syntax.Node) (c contest, ok bool) {
 			for side, beats := range []string{mirrored[test.Op], test.Op} {
 				held, newcomer := test.Kid(side), test.Kid(1-side)
 				isIndex := place.Type.IsInteger() && values[i].Variable() != nil && held.Any(func(m *syntax.Node) bool {
-					_, index := subscripted(m)
+					_, index := m.Bare().Subscript()
 					return index != nil && syntax.Same(index, place)
 				})
 				if len(mentions(held, place)) > 0 && becomes(held, place, values[i], newcomer) && (isIndex || holdsExactly(place.Type, values[i].Bare().Type)) {
@@ -144,7 +144,7 @@ func (t *target) bestOfPart(c contest) (*partial, error) {
 	}) || c.held.Any(func(n *syntax.Node) bool {
 		return n.Is("DeclRefExpr") && n.Var != nil && (n.Var == t.Header.Counter || t.Loop.Holds(n.Var.Decl))
 	}) {
-		return nil, declinef("The best so far, %s, is measured anew in each iteration.", quote(t.original(c.held)))
+		return nil, declinef("The best so far, %s, is measured anew in each iteration.", edit.Quote(t.original(c.held)))
 	}
 	p := &partial{ordered: true, why: "Each part of the range finds its own best; compared in order, ties end as in one loop."}
 	var copies []string
@@ -154,14 +154,14 @@ func (t *target) bestOfPart(c contest) (*partial, error) {
 			uses = append(uses, mentions(c.held, place)...)
 		}
 		if other := t.touchedElsewhere(place, uses); other != nil {
-			return nil, declinef("Line %d also uses %s, and would see only the best of a part.", t.line(other), quote(t.original(place)))
+			return nil, declinef("Line %d also uses %s, and would see only the best of a part.", t.line(other), edit.Quote(t.original(place)))
 		}
 		kind, err := t.typeOfPlace(place)
 		if err != nil {
 			return nil, err
 		}
 		if t.storedSize(place.Type, 0) == 0 {
-			return nil, declinef("%s cannot be made without a value, so a part cannot have its own.", quote(t.original(place)))
+			return nil, declinef("%s cannot be made without a value, so a part cannot have its own.", edit.Quote(t.original(place)))
 		}
 		whole := t.original(place)
 		name, initial := t.derived(whole, "part"), t.zero(place.Type)
@@ -178,7 +178,10 @@ func (t *target) bestOfPart(c contest) (*partial, error) {
 	p.within = append(p.within, c.held)
 	test := t.text(c.held) + " " + c.beats + " " + t.original(c.held)
 	// A part that found nothing would tie, and after no iteration at all a[best] may not exist.
-	if strings.HasSuffix(c.beats, "=") || c.held.Any(func(n *syntax.Node) bool { base, _ := subscripted(n); return base != nil || n.Arrow || n.IsCall() }) {
+	if strings.HasSuffix(c.beats, "=") || c.held.Any(func(n *syntax.Node) bool {
+		base, _ := n.Bare().Subscript()
+		return base != nil || n.Arrow || n.IsCall()
+	}) {
 		found := t.name("found", "improved")
 		var branch []string
 		for _, stmt := range statementsOf(c.stmt.Kid(1)) {

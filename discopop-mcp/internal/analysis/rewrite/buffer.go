@@ -20,6 +20,7 @@ import (
 	"strings"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/loops"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 )
@@ -61,8 +62,8 @@ func withSecondBuffer(t *target) (string, error) {
 				return "", err
 			}
 		}
-		names = append(names, quote(whole))
-		t.addCost("a copy of %s for each entry of the loop", quote(whole))
+		names = append(names, edit.Quote(whole))
+		t.addCost("a copy of %s for each entry of the loop", edit.Quote(whole))
 		if base.Type.Class() == "vector" && !strings.Contains(string(base.Type), "*") {
 			declarations = append(declarations, "const auto "+old+" = "+whole+";")
 			continue
@@ -90,7 +91,7 @@ func withSecondBuffer(t *target) (string, error) {
 // arrayOf returns the a of a[i][j].x, or nil.
 func arrayOf(element *syntax.Node) (array *syntax.Node) {
 	for n := element.Bare(); n != nil; {
-		if base, _ := subscripted(n); base != nil {
+		if base, _ := n.Bare().Subscript(); base != nil {
 			array, n = base, base
 		} else if n.Is("MemberExpr") && !n.Arrow && array == nil {
 			n = n.Kid(0).Bare()
@@ -112,12 +113,12 @@ func (t *target) oldReads(write *access.Access) (base *syntax.Node, reads []*acc
 		switch {
 		case !a.Meets(write.Ref) || a.Key() == write.Key():
 		case a.Write:
-			return nil, nil, declinef("Lines %d and %d write different elements of %s.", t.line(write.Node), t.line(own(a.Site)), quote(a.Name()))
+			return nil, nil, declinef("Lines %d and %d write different elements of %s.", t.line(write.Node), t.line(own(a.Site)), edit.Quote(a.Name()))
 		case !t.reachesLater(write, a) && !t.reachesLater(a, write):
 		case t.reachesLater(write, a) && !t.looksAhead(a, write):
-			return nil, nil, declinef("%s on line %d may be a value that an earlier iteration wrote, which a copy would lack.", quote(a.Func.File.Source(a.Node)), a.Line())
+			return nil, nil, declinef("%s on line %d may be a value that an earlier iteration wrote, which a copy would lack.", edit.Quote(a.Func.File.Source(a.Node)), a.Line())
 		case a.Via != nil || a.Library != "" || arrayOf(a.Node) == nil || !syntax.Same(arrayOf(a.Node), base):
-			return nil, nil, declinef("Line %d reads %s through a call or a pointer, which cannot be led to a copy.", t.line(own(a.Site)), quote(a.Name()))
+			return nil, nil, declinef("Line %d reads %s through a call or a pointer, which cannot be led to a copy.", t.line(own(a.Site)), edit.Quote(a.Name()))
 		default:
 			reads = append(reads, a)
 		}
@@ -137,7 +138,7 @@ type offset struct {
 func (t *target) offsetOf(a *access.Access) (o offset, ok bool) {
 	var index *syntax.Node
 	a.Node.Walk(func(n *syntax.Node) bool {
-		if base, i := subscripted(n); base != nil && base == arrayOf(a.Node) {
+		if base, i := n.Bare().Subscript(); base != nil && base == arrayOf(a.Node) {
 			index = i
 		}
 		return true
@@ -181,7 +182,7 @@ func (t *target) looksAhead(read, write *access.Access) bool {
 
 // copiedLength returns how many elements the copy of an array needs, and their type.
 func (t *target) copiedLength(base *syntax.Node, reads []*access.Access) (length, kind string, err error) {
-	whole := quote(t.original(base))
+	whole := edit.Quote(t.original(base))
 	element := base.Parent
 	for element.Wraps() {
 		element = element.Parent

@@ -49,7 +49,7 @@ func talliesIn(n *syntax.Node) *syntax.Node {
 		among(callee.Kid(0).Type.Class(), "set unordered_set") {
 		return callee.Kid(0).Bare()
 	}
-	if base, _ := subscripted(addsTo(n)); base != nil && among(base.Type.Class(), "map unordered_map") {
+	if base, _ := addsTo(n).Bare().Subscript(); base != nil && among(base.Type.Class(), "map unordered_map") {
 		return base
 	}
 	return nil
@@ -61,12 +61,12 @@ func mapTallies(t *target) (partials []*partial, err error) {
 		class, arguments := place.Type.Class(), templateArguments(place.Type)
 		isMap := strings.HasSuffix(class, "map")
 		if len(arguments) == 0 || len(arguments) > 2 || !isMap && len(arguments) > 1 || !hasOneForm(arguments[0]) {
-			return nil, declinef("Keys of %s that count as equal may differ, so it matters which came first.", quote(whole))
+			return nil, declinef("Keys of %s that count as equal may differ, so it matters which came first.", edit.Quote(whole))
 		}
 		if strings.HasPrefix(class, "unordered") && !t.onlyLookedUp(place) {
-			return nil, declinef("Merged copies would change the order in which the unordered %s is walked afterwards.", quote(whole))
+			return nil, declinef("Merged copies would change the order in which the unordered %s is walked afterwards.", edit.Quote(whole))
 		}
-		p := &partial{within: uses, why: "Each thread counts into its own copy of " + quote(whole) + ", and the copies are merged."}
+		p := &partial{within: uses, why: "Each thread counts into its own copy of " + edit.Quote(whole) + ", and the copies are merged."}
 		var name string
 		if name, p.declare, err = t.ownContainer(uses, "local"); err != nil {
 			return nil, err
@@ -76,7 +76,7 @@ func mapTallies(t *target) (partials []*partial, err error) {
 			entry := t.name("entry", "item")
 			p.join = t.under(t.control("for", "const auto &%s : %s", entry, name), fmt.Sprintf("%[1]s[%[2]s.first] += %[2]s.second;", whole, entry))
 		}
-		t.addCost("a copy of %s for each thread", quote(whole))
+		t.addCost("a copy of %s for each thread", edit.Quote(whole))
 		partials = append(partials, p)
 	}
 	return partials, nil
@@ -98,7 +98,7 @@ func (t *target) onlyLookedUp(place *syntax.Node) bool {
 		for user.Wraps() {
 			user = user.Parent
 		}
-		base, _ := subscripted(user)
+		base, _ := user.Bare().Subscript()
 		return base != n && (!user.Is("MemberExpr") || !among(user.Name, "size empty count contains at find end insert reserve clear"))
 	})
 }
@@ -112,7 +112,7 @@ func arrayTallies(t *target) (partials []*partial, err error) {
 	var updates []*syntax.Node
 	groups := t.sharedPlaces(func(n *syntax.Node) *syntax.Node {
 		element := addsTo(n)
-		base, _ := subscripted(element)
+		base, _ := element.Bare().Subscript()
 		if base == nil || !slices.ContainsFunc(t.findings, func(f *loops.Finding) bool {
 			return wantsCopies(f) && slices.ContainsFunc(f.Accesses, func(a *access.Access) bool { return a.Node == element })
 		}) {
@@ -134,15 +134,15 @@ func arrayTallies(t *target) (partials []*partial, err error) {
 
 func (t *target) arrayCopy(base *syntax.Node, updates []*syntax.Node) (*partial, error) {
 	whole := operand(t.original(base))
-	p := &partial{why: "Each thread adds into its own copy of " + quote(whole) + ", and the copies are merged."}
+	p := &partial{why: "Each thread adds into its own copy of " + edit.Quote(whole) + ", and the copies are merged."}
 	for _, update := range updates {
 		p.within = append(p.within, update.Kid(0).Bare())
 	}
 	if other := t.elementUsedElsewhere(p.within); other != nil {
-		return nil, declinef("Line %d also uses %s, and would see only a part of the sums.", t.line(other), quote(whole))
+		return nil, declinef("Line %d also uses %s, and would see only a part of the sums.", t.line(other), edit.Quote(whole))
 	}
 	name, slot := t.derived(whole, "local"), t.name("slot", "bin")
-	t.addCost("a copy of %s for each thread", quote(whole))
+	t.addCost("a copy of %s for each thread", edit.Quote(whole))
 	if base.Type.Class() == "vector" {
 		kind, err := t.typeOfPlace(base)
 		if err != nil {
@@ -152,7 +152,7 @@ func (t *target) arrayCopy(base *syntax.Node, updates []*syntax.Node) (*partial,
 		p.declare = fmt.Sprintf("%s(%s.size());", kind.declare(name), whole)
 		p.join = t.under(t.counting("std::size_t", slot, name+".size()"), fmt.Sprintf("%[1]s[%[3]s] += %[2]s[%[3]s];", whole, name, slot))
 		for _, element := range p.within {
-			if base, _ := subscripted(element); t.rename(base, base, name) != nil {
+			if base, _ := element.Bare().Subscript(); t.rename(base, base, name) != nil {
 				return nil, errOtherShape
 			}
 		}
@@ -160,16 +160,16 @@ func (t *target) arrayCopy(base *syntax.Node, updates []*syntax.Node) (*partial,
 	}
 	length := t.likelyLength(base)
 	if length == "" {
-		return nil, declinef("The source does not show how long %s is, so it cannot be copied.", quote(whole))
+		return nil, declinef("The source does not show how long %s is, so it cannot be copied.", edit.Quote(whole))
 	}
 	// What lies past the copy, or finds no memory for one, goes to the array itself.
 	size := t.derived(whole, "size")
 	p.declare = lines(t.allocate(t.elementType(base, p.within[0]), name, "calloc", length),
 		fmt.Sprintf("const long %s = %s ? %s : 0;", size, name, operand(length)), t.counter("long", slot))
 	for _, update := range updates {
-		_, index := subscripted(update.Kid(0))
+		_, index := update.Kid(0).Bare().Subscript()
 		if !edit.Isolated(update) || !edit.Isolated(index) || update.Kid(1) != nil && !edit.Isolated(update.Kid(1)) {
-			return nil, declinef("A macro on line %d hides the update of %s.", t.line(update), quote(whole))
+			return nil, declinef("A macro on line %d hides the update of %s.", t.line(update), edit.Quote(whole))
 		}
 		declarations, change := "const long "+slot+" = "+t.text(index)+";", update.Op
 		if t.c89 {
@@ -240,7 +240,7 @@ func (t *target) likelyLength(base *syntax.Node) (length string) {
 		if n.Is("ForStmt") && n.End <= t.Loop.Begin {
 			h := access.ParseHeader(n)
 			sweeps := n.Body().Any(func(m *syntax.Node) bool {
-				array, index := subscripted(m)
+				array, index := m.Bare().Subscript()
 				return array != nil && syntax.Same(array, base) && index.Variable() == h.Counter
 			})
 			if sweeps && h.Flaw == "" && h.Test == "<" && t.judged.ValidBefore(h.Bound) {
@@ -261,7 +261,7 @@ func (t *target) length(base *syntax.Node) string {
 		return fmt.Sprintf("sizeof %[1]s / sizeof *%[1]s", whole)
 	}
 	return t.judged.Extent(slices.DeleteFunc(slices.Clone(t.Accesses), func(a *access.Access) bool {
-		array, _ := subscripted(a.Node)
+		array, _ := a.Node.Bare().Subscript()
 		return array == nil || !syntax.Same(array, base)
 	}), base)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 )
 
@@ -157,7 +158,7 @@ func (p *plan) keepLastValue(c *crossing) error {
 	for i, s := range p.all {
 		jumps := s.stage == middle && s.skips || s.stage == tail && s.exits && slices.ContainsFunc(p.all[i:], func(later *piece) bool { return later.writes(v) })
 		if jumps || !p.setsFirst(middle, v) && !p.setsFirst(head, v) {
-			return declinef("The code after the loop reads %s, which not every iteration sets.", quote(v.Name))
+			return declinef("The code after the loop reads %s, which not every iteration sets.", edit.Quote(v.Name))
 		}
 	}
 	return nil
@@ -174,13 +175,13 @@ func (p *plan) findType(c *crossing) (err error) {
 	aliases := !declaredAbove && v.Type.IsReference() && !isTemporaryObject(v.Init) || v.Decl.Is("BindingDecl")
 	grows := declaredAbove && v.Type.Class() == "vector" && !p.isTemporary(v) // a copy in each iteration would take quadratic memory
 	if c.size = p.storedSize(v.Type, 0); c.size == 0 || c.size > batchBytes/minBatch || aliases || grows {
-		return declinef("%s is needed on both sides of the split, but cannot be kept in an array.", quote(v.Name))
+		return declinef("%s is needed on both sides of the split, but cannot be kept in an array.", edit.Quote(v.Name))
 	}
 	if !p.cxx && v.Type.IsArray() && p.Loop.Body().Any(func(n *syntax.Node) bool {
 		whole := n.Is("UnaryExprOrTypeTraitExpr") || n.IsOp("&") && len(n.Kids) == 1
 		return whole && n.Kid(0).Variable() == v && c.loads[p.pieceOf(n).stage]
 	}) {
-		return declinef("The loop takes the size or the address of the array %s, which is needed on both sides of the split.", quote(v.Name))
+		return declinef("The loop takes the size or the address of the array %s, which is needed on both sides of the split.", edit.Quote(v.Name))
 	}
 	c.array = p.derived(v.Name, "batch")
 	c.kind, err = p.typeOf(v, declaredAbove)
@@ -189,7 +190,7 @@ func (p *plan) findType(c *crossing) (err error) {
 			return slices.ContainsFunc(s.declares, func(other *syntax.Var) bool { return other.Name == word && other != v })
 		})
 	}) {
-		return declinef("The type of %s depends on a name that the loop declares; move that above it.", quote(v.Name))
+		return declinef("The type of %s depends on a name that the loop declares; move that above it.", edit.Quote(v.Name))
 	}
 	return err
 }
@@ -201,7 +202,7 @@ func (p *plan) copiesStayReachable(all []*crossing) error {
 		for _, a := range s.accesses {
 			earlier := s.stage > head && p.writtenIn(head, a.Root) || s.stage == tail && p.writtenIn(middle, a.Root)
 			if earlier && !a.Indirect() && p.isCopied(a.Root) && !slices.Contains(p.usedIn(s.stage), a.Root) {
-				return declinef("Line %d reaches %s through a pointer, which would miss its copy.", p.line(own(a.Site)), quote(a.Root.Name))
+				return declinef("Line %d reaches %s through a pointer, which would miss its copy.", p.line(own(a.Site)), edit.Quote(a.Root.Name))
 			}
 		}
 		var pointed *syntax.Var
@@ -217,7 +218,7 @@ func (p *plan) copiesStayReachable(all []*crossing) error {
 			return true
 		})
 		if pointed != nil && passesPointer && s.stage != tail {
-			return declinef("Line %d keeps a pointer into %s, which would miss its copy.", p.line(s.node), quote(pointed.Name))
+			return declinef("Line %d keeps a pointer into %s, which would miss its copy.", p.line(s.node), edit.Quote(pointed.Name))
 		}
 	}
 	return nil
@@ -240,7 +241,7 @@ func addressOf(n *syntax.Node) *syntax.Var {
 		object = n.Kid(0).Bare()
 	}
 	for {
-		if base, _ := subscripted(object); base != nil && !base.Type.IsPointer() {
+		if base, _ := object.Bare().Subscript(); base != nil && !base.Type.IsPointer() {
 			object = base
 		} else if object.Is("MemberExpr") && !object.Arrow {
 			object = object.Kid(0).Bare()

@@ -18,9 +18,9 @@ func (r *recursion) callsAreIndependent() error {
 	}
 	for _, e := range r.Effects {
 		if e.Kind == access.Throw {
-			return declinef("%s on line %d may throw, and an exception cannot leave a task.", quote(e.Name), r.line(own(e.Site)))
+			return declinef("%s on line %d may throw, and an exception cannot leave a task.", edit.Quote(e.Name), r.line(own(e.Site)))
 		} else if e.Kind != access.Terminates {
-			return declinef("%s on line %d would be called in another order.", quote(e.Name), r.line(own(e.Site)))
+			return declinef("%s on line %d would be called in another order.", edit.Quote(e.Name), r.line(own(e.Site)))
 		}
 	}
 	if r.Func.Body.Any(func(n *syntax.Node) bool { return n.Is("VarDecl") && n.Var != nil && n.Var.Static }) || r.reentersThroughCallee(r.Func, map[*syntax.Function]bool{}) {
@@ -31,23 +31,23 @@ func (r *recursion) callsAreIndependent() error {
 		switch {
 		case !w.Write || w.Private() || byValue || slices.Contains(r.halved, w.Root):
 		case r.isTally(w):
-			r.addCost("an atomic update of %s", quote(w.Name()))
+			r.addCost("an atomic update of %s", edit.Quote(w.Name()))
 			r.makeAtomic(statementAround(w.Node))
 		case r.isOwnLocal(w):
 		case r.isOwnNode(w):
-			r.assume("no node is reached twice from %s", quote(w.Root.Name))
+			r.assume("no node is reached twice from %s", edit.Quote(w.Root.Name))
 		case !w.Loose() && len(w.Path) > 0 && w.Path[0].Field == "":
 			r.halved = append(r.halved, w.Root)
 		default:
-			return declinef("All calls use the same %s, which line %d writes.", quote(w.Name()), r.line(own(w.Site)))
+			return declinef("All calls use the same %s, which line %d writes.", edit.Quote(w.Name()), r.line(own(w.Site)))
 		}
 	}
 	var names []string
 	for _, array := range r.halved {
 		if !r.isHalved(array) {
-			return declinef("The calls all write %s, and the source does not show that each keeps to its own part.", quote(array.Name))
+			return declinef("The calls all write %s, and the source does not show that each keeps to its own part.", edit.Quote(array.Name))
 		}
-		names = append(names, quote(array.Name))
+		names = append(names, edit.Quote(array.Name))
 	}
 	if len(names) > 0 {
 		r.assume("each call keeps to its own range of %s", strings.Join(names, " and "))
@@ -255,7 +255,7 @@ func (p positions) isAnchoredUse(n *syntax.Node, fn *syntax.Function, depth int)
 	for user.Wraps() || user.Is("MemberExpr") && among(user.Name, "begin data") || user.Is("CXXMemberCallExpr") && among(user.Callee().Name, "begin data") {
 		user = user.Parent
 	}
-	switch base, index := subscripted(user); {
+	switch base, index := user.Bare().Subscript(); {
 	case base != nil:
 		return p.weight(index, fn, depth) == 1
 	case user.IsOp("+"), user.Is("CXXOperatorCallExpr") && user.Callee().Name == "operator+":

@@ -27,6 +27,7 @@ import (
 	"slices"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 )
 
@@ -66,7 +67,7 @@ func (b *batch) safeToOvershoot(h header) error {
 	bounded := h.test != "" || slices.ContainsFunc(b.in(head), func(s *piece) bool { return s.exits })
 	for _, s := range b.all {
 		if s.in == nil && s.stage == tail && (hasAssignment(s.node) || len(s.effects) > 0 || slices.ContainsFunc(s.uses, func(v *syntax.Var) bool { return b.writtenIn(head, v) })) {
-			return declinef("The loop's test %s needs the results of the iterations before, and also their counter.", quote(b.original(s.node)))
+			return declinef("The loop's test %s needs the results of the iterations before, and also their counter.", edit.Quote(b.original(s.node)))
 		}
 		for _, a := range s.accesses {
 			if err := b.leavesNoTrace(s, a, h, bounded); err != nil {
@@ -75,7 +76,7 @@ func (b *batch) safeToOvershoot(h header) error {
 		}
 	}
 	if v := b.Header.Counter; v != nil && b.restores(v) && !b.restorable(v) {
-		return declinef("The code after the loop reads %s, which would have run past the first hit.", quote(v.Name))
+		return declinef("The code after the loop reads %s, which would have run past the first hit.", edit.Quote(v.Name))
 	}
 	b.assume("the iterations just past the first hit can be computed without harm")
 	return nil
@@ -88,12 +89,12 @@ func (b *batch) leavesNoTrace(s *piece, a *access.Access, h header, bounded bool
 	case !bounded && len(a.Path) > 0 && !b.isCopied(a.Root) && (b.FollowsCounter(a.Ref) || a.Root == b.walker()),
 		!bounded && a.Indirect() && b.writtenIn(head, a.Root),
 		!bounded && b.Header.Counter == nil && b.DataDependent(a.Ref) && !b.isCopied(a.Root):
-		return declinef("Only the hit ends the loop, so line %d could read past the end of %s.", line, quote(a.Name()))
+		return declinef("Only the hit ends the loop, so line %d could read past the end of %s.", line, edit.Quote(a.Name()))
 	case !a.Write || s.stage == middle:
 	case a.Indirect() || !b.isLocal(a.Root):
-		return declinef("Line %d would change %s for iterations past the first hit.", line, quote(a.Name()))
+		return declinef("Line %d would change %s for iterations past the first hit.", line, edit.Quote(a.Name()))
 	case b.restores(a.Root) && (!b.restorable(a.Root) || !b.advances(s) && (h.lateTest != "" || b.followsExit(s)) || b.advances(s) && s != b.step && !b.followsAllExits(s)):
-		return declinef("The code after the loop reads %s, which would have run past the first hit.", quote(a.Root.Name))
+		return declinef("The code after the loop reads %s, which would have run past the first hit.", edit.Quote(a.Root.Name))
 	}
 	return nil
 }

@@ -20,6 +20,7 @@ import (
 	"slices"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 )
 
@@ -68,9 +69,9 @@ func (t *target) columnWalk() (nest *syntax.Node) {
 // strided counts the elements under n that lie far apart as a counter steps.
 func strided(n *syntax.Node, counter *syntax.Var) (count int) {
 	n.Walk(func(m *syntax.Node) bool {
-		if base, index := subscripted(m); base != nil && !m.Wraps() {
+		if base, index := m.Bare().Subscript(); base != nil && !m.Wraps() {
 			scaled := index.Any(func(p *syntax.Node) bool { return p.IsOp("*") && len(p.Kids) == 2 && p.Uses(counter) })
-			if row, _ := subscripted(base); scaled || row != nil && base.Uses(counter) {
+			if row, _ := base.Bare().Subscript(); scaled || row != nil && base.Uses(counter) {
 				count++
 			}
 		}
@@ -173,7 +174,7 @@ func (t *target) rectangular(outer, inner *syntax.Node) error {
 	// The inner header would be evaluated even if the outer loop has no iteration.
 	mayFail := slices.ContainsFunc([]*syntax.Node{h.Start, h.Bound, inner.Kid(3)}, func(n *syntax.Node) bool {
 		return n.Uses(body.Header.Counter) || n.Any(func(m *syntax.Node) bool {
-			base, _ := subscripted(m)
+			base, _ := m.Bare().Subscript()
 			return base != nil || m.IsOp("/", "%") && access.Literal(m.Kid(1)) == 0 || m.IsOp("*") && len(m.Kids) == 1 || m.Arrow && !m.Kid(0).Bare().Is("CXXThisExpr")
 		})
 	})
@@ -185,7 +186,7 @@ func (t *target) rectangular(outer, inner *syntax.Node) error {
 	case body.MovingBound() != nil || len(body.Exits)+len(jumps(inner.Body(), "BreakStmt"))+len(jumps(outer.Body(), "ContinueStmt")) > 0:
 		return declinef("A loop of the nest may end early.")
 	case len(body.Effects) > 0:
-		return declinef("%s on line %d would be called in another order.", quote(body.Effects[0].Name), t.line(own(body.Effects[0].Site)))
+		return declinef("%s on line %d would be called in another order.", edit.Quote(body.Effects[0].Name), t.line(own(body.Effects[0].Site)))
 	case slices.ContainsFunc(statementsOf(outer.Body()), func(n *syntax.Node) bool { return n.Is("DeclStmt") }):
 		return errOtherShape
 	}
@@ -208,7 +209,7 @@ func (t *target) temporariesOf(nest, inner *syntax.Node) (names []string, err er
 	whole := &target{source: t.source, Body: access.Walk(t.Func, nest, t.analysis.Resolve, nil)}
 	for _, v := range []*syntax.Var{whole.Header.Counter, body.Header.Counter} {
 		if whole.leavesValue(v) || slices.ContainsFunc(body.Accesses, func(a *access.Access) bool { return a.Write && a.Root == v && len(a.Path) == 0 }) {
-			return nil, declinef("The counter %s is changed in the nest, or read after it.", quote(v.Name))
+			return nil, declinef("The counter %s is changed in the nest, or read after it.", edit.Quote(v.Name))
 		}
 	}
 	for _, w := range whole.Accesses {
@@ -239,7 +240,7 @@ func (t *target) shared(body *access.Body, private []string) *sharing {
 				continue
 			}
 			if kind := body.Compare(w.Ref, a.Ref).Kind; kind != access.Never && kind != access.Unlikely {
-				return &sharing{declinef("Both levels of the nest may carry a dependence through %s on line %d, so their order matters.", quote(w.Name()), t.line(own(w.Site)))}
+				return &sharing{declinef("Both levels of the nest may carry a dependence through %s on line %d, so their order matters.", edit.Quote(w.Name()), t.line(own(w.Site)))}
 			}
 		}
 	}
@@ -258,7 +259,7 @@ func (t *target) assumeApart(body *access.Body) {
 		if w.Write && !w.Private() && mayBeShared && slices.ContainsFunc(body.Accesses, func(a *access.Access) bool {
 			return a.Root != w.Root && !a.Private() && len(a.Path) > 0 && len(w.Path) > 0 && a.Node.Type.Plain() == w.Node.Type.Plain() && (a.Root.Param || w.Root.Param)
 		}) {
-			t.assume("%s does not overlap other arrays", quote(w.Name()))
+			t.assume("%s does not overlap other arrays", edit.Quote(w.Name()))
 		}
 	}
 }

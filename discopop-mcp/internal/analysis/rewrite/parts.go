@@ -147,10 +147,10 @@ func (t *target) ranges(count int) (r ranges, err error) {
 	}
 	isUnsigned := func(kind syntax.Type) bool { return strings.Contains(string(kind), "unsigned") }
 	if isUnsigned(h.Bound.Type) && !isUnsigned(h.Counter.Type) && !h.Start.Uncast().Is("IntegerLiteral") {
-		return r, declinef("The signed counter %s is compared with an unsigned bound.", quote(h.Counter.Name))
+		return r, declinef("The signed counter %s is compared with an unsigned bound.", edit.Quote(h.Counter.Name))
 	}
 	if t.leavesValue(h.Counter) {
-		return r, declinef("The code after the loop reads its counter %s.", quote(h.Counter.Name))
+		return r, declinef("The code after the loop reads its counter %s.", edit.Quote(h.Counter.Name))
 	}
 	if hasClause(t.fix.Clauses, "linear", "lastprivate") {
 		return r, errOtherShape
@@ -189,7 +189,7 @@ func (t *target) ranges(count int) (r ranges, err error) {
 
 func (t *target) counterNotShared() error {
 	if t.Header.Counter.Static {
-		return declinef("The counter %s is a global.", quote(t.Header.Counter.Name))
+		return declinef("The counter %s is a global.", edit.Quote(t.Header.Counter.Name))
 	}
 	return nil
 }

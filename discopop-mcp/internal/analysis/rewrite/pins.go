@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/loops"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 )
@@ -52,7 +53,7 @@ func pinSerialParts(rough *cut, speculative bool) (map[*syntax.Node]*pin, error)
 
 func (p pinner) pinAt(site access.Site, s stage, name string) {
 	if n := own(site); p.pins[n] == nil || s == tail {
-		p.pins[n] = &pin{s, fmt.Sprintf("%s on line %d", quote(name), p.line(n))}
+		p.pins[n] = &pin{s, fmt.Sprintf("%s on line %d", edit.Quote(name), p.line(n))}
 	}
 }
 
@@ -83,7 +84,7 @@ func (p pinner) pinEffects() error {
 		})
 		for _, e := range effects {
 			if early && p.speculative {
-				return declinef("%s on line %d would also be called for iterations past the first hit.", quote(e.Name), p.line(own(e.Site)))
+				return declinef("%s on line %d would also be called for iterations past the first hit.", edit.Quote(e.Name), p.line(own(e.Site)))
 			}
 			p.pinAt(e.Site, stageFor(early), e.Name)
 		}

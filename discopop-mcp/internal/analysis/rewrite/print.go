@@ -21,6 +21,7 @@ import (
 	"slices"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/loops"
 )
 
@@ -94,7 +95,7 @@ func (p *plan) ordered(in *branch) (string, error) {
 			if p.cxx && (!ok || !s.node.Type.IsNumber()) {
 				kind = spelling{before: "auto"}
 			} else if !ok {
-				return "", declinef("The type of %s cannot be written out; store it in a variable first.", quote(p.original(s.node)))
+				return "", declinef("The type of %s cannot be written out; store it in a variable first.", edit.Quote(p.original(s.node)))
 			}
 			name := p.name("value", "result")
 			target := kind.declare(name)

@@ -159,7 +159,7 @@ func (t *target) declareAbove(s *piece) (declarations, sets []string, err error)
 			return n.Is("DeclRefExpr") && n.Name == v.Name && !t.Loop.Body().Holds(declarationOf(n))
 		})
 		if err != nil || !isScalar(v.Type) || v.Type.IsReference() || v.Static || clashes || v.Init.Bare().Is("InitListExpr") {
-			return nil, nil, declinef("%s on line %d would be each thread's own; declare it above the time loop.", quote(v.Name), t.line(s.node))
+			return nil, nil, declinef("%s on line %d would be each thread's own; declare it above the time loop.", edit.Quote(v.Name), t.line(s.node))
 		}
 		if declarations = append(declarations, kind.declare(v.Name)+";"); v.Init != nil {
 			sets = append(sets, v.Name+" = "+t.text(v.Init)+";")

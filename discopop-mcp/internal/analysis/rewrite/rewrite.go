@@ -23,7 +23,6 @@ import (
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/loops"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/evidence"
-	"github.com/cppmcp/cpp-mcp/pkg/sanitize"
 )
 
 // The kinds of rewrites.
@@ -207,13 +206,3 @@ func (r rewrite) apply(c *context, l *loops.Loop, forms []form) (s edit.Suggesti
 }
 
 const errInstances = precondition("The instances of the template need different code.")
-
-const maxQuoted = 60
-
-func quote(code string) string {
-	code, cut := sanitize.Truncate(sanitize.Line(code), maxQuoted)
-	if cut {
-		code += "..."
-	}
-	return "`" + code + "`"
-}

@@ -25,7 +25,7 @@ const scatterParts = 16
 // cursor returns the step of an element that tells where the loop writes, or nil.
 func (t *target) cursor() *access.Access {
 	for _, a := range t.Accesses {
-		if base, _ := subscripted(a.Node); a.Write && a.Cursor && a.Via == nil && !a.Private() && base != nil && t.isPlace(base) && t.DataDependent(a.Ref) {
+		if base, _ := a.Node.Bare().Subscript(); a.Write && a.Cursor && a.Via == nil && !a.Private() && base != nil && t.isPlace(base) && t.DataDependent(a.Ref) {
 			return a
 		}
 	}
@@ -36,13 +36,13 @@ func scatters(t *target) bool { return t.Header.Flaw == "" && t.cursor() != nil 
 
 func scatterByCounts(t *target) (string, error) {
 	cursor := t.cursor()
-	base, index := subscripted(cursor.Node)
+	base, index := cursor.Node.Bare().Subscript()
 	whole := operand(t.original(base))
 	if cursor.Guard != nil || cursor.In != nil || !cursor.Assignment.IsOp("++", "--") || !cursor.Node.Type.IsInteger() || !edit.Isolated(index) || hasAssignment(index) {
 		return "", declinef("The cursor on line %d does not take one step in each iteration.", t.line(cursor.Node))
 	}
 	if other := t.elementUsedElsewhere([]*syntax.Node{cursor.Node}); other != nil {
-		return "", declinef("Line %d also uses the cursors in %s.", t.line(other), quote(whole))
+		return "", declinef("Line %d also uses the cursors in %s.", t.line(other), edit.Quote(whole))
 	}
 	targets, err := t.scatteredElements(cursor)
 	if err != nil {
@@ -54,7 +54,7 @@ func scatterByCounts(t *target) (string, error) {
 	}
 	length := t.likelyLength(base)
 	if length == "" {
-		return "", declinef("The source does not show how many cursors %s has.", quote(whole))
+		return "", declinef("The source does not show how many cursors %s has.", edit.Quote(whole))
 	}
 	original := t.loopCode()
 	if err := t.solveRest(t.findingsWithin(append(targets, cursor.Node)...)...); err != nil {
@@ -67,7 +67,7 @@ func scatterByCounts(t *target) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	t.assume("the ranges that the cursors in %s run through do not overlap", quote(whole))
+	t.assume("the ranges that the cursors in %s run through do not overlap", edit.Quote(whole))
 	t.addCost("a second pass over the keys, and %d cursors for each bucket", scatterParts)
 
 	kind := t.elementType(base, cursor.Node)
@@ -115,7 +115,7 @@ func (t *target) scatteredElements(cursor *access.Access) (elements []*syntax.No
 		for element.Is("MemberExpr") && !element.Arrow {
 			element = element.Kid(0).Bare()
 		}
-		if _, index := subscripted(element); a.Write && a.Via == nil && index != nil && (index.Uncast() == cursor.Assignment || position != nil && index.Variable() == position) {
+		if _, index := element.Bare().Subscript(); a.Write && a.Via == nil && index != nil && (index.Uncast() == cursor.Assignment || position != nil && index.Variable() == position) {
 			elements = append(elements, a.Node)
 		}
 	}
@@ -152,7 +152,7 @@ func (t *target) bucketFinding(index *syntax.Node) (string, error) {
 	}
 	for _, a := range needed.accesses {
 		if !a.Private() && !t.isScratch(a) && a.Root != t.Header.Counter && t.Writes(a.Ref) {
-			return "", declinef("The bucket depends on %s, which the loop changes.", quote(a.Name()))
+			return "", declinef("The bucket depends on %s, which the loop changes.", edit.Quote(a.Name()))
 		}
 	}
 	return lines(code...), nil

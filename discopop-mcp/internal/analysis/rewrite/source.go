@@ -166,7 +166,7 @@ func (s *source) rename(root, model *syntax.Node, name string) error {
 		}
 		e, ok := edit.Rename(s.file, n, model, name)
 		if s.edits = append(s.edits, e); !ok {
-			err = declinef("A macro on line %d hides %s.", s.file.Line(n.Begin), quote(cmp.Or(model.Name, s.file.Source(model))))
+			err = declinef("A macro on line %d hides %s.", s.file.Line(n.Begin), edit.Quote(cmp.Or(model.Name, s.file.Source(model))))
 		}
 		return false
 	})
@@ -216,26 +216,12 @@ func conjuncts(cond *syntax.Node) []*syntax.Node {
 	return []*syntax.Node{cond}
 }
 
-// subscripted splits base[index].
-func subscripted(n *syntax.Node) (base, index *syntax.Node) {
-	switch n = n.Bare(); {
-	case n.Is("ArraySubscriptExpr"):
-		return n.Kid(0).Bare(), n.Kid(1)
-	case n.Is("CXXOperatorCallExpr") && n.Callee().Name == "operator[]":
-		return n.Kid(1).Bare(), n.Kid(2)
-	}
-	return nil, nil
-}
-
 // assigned returns what n assigns to or steps, with a built-in or an overloaded operator, or nil.
 func assigned(n *syntax.Node) *syntax.Node {
-	switch {
-	case n.Is("CompoundAssignOperator") || n.IsOp("=", "++", "--"):
-		return n.Kid(0).Bare()
-	case n.Is("CXXOperatorCallExpr") && among(strings.TrimPrefix(n.Callee().Name, "operator"), "= += -= *= /= ++ --"):
+	if n.Is("CXXOperatorCallExpr") && among(strings.TrimPrefix(n.Callee().Name, "operator"), "= += -= *= /= ++ --") {
 		return n.Kid(1).Bare()
 	}
-	return nil
+	return n.Written()
 }
 
 func hasAssignment(n *syntax.Node) bool {

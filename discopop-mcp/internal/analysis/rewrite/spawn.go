@@ -127,7 +127,7 @@ func (r *recursion) argumentsAreReady(run, calls []*syntax.Node) error {
 	}
 	for _, a := range r.Accesses {
 		if slices.Contains(r.halved, a.Root) && len(a.Path) > 0 && a.Library == "" && anyHolds(run, own(a.Site)) {
-			return declinef("Line %d reads %s while a call may be writing it.", r.line(own(a.Site)), quote(a.Name()))
+			return declinef("Line %d reads %s while a call may be writing it.", r.line(own(a.Site)), edit.Quote(a.Name()))
 		}
 	}
 	for _, input := range inputs {
@@ -256,7 +256,7 @@ func (r *recursion) accumulators(run []*syntax.Node) (sums []*syntax.Var, err er
 		if len(w.Path) > 0 || !w.Root.Type.IsInteger() || !r.isLocal(w.Root) || slices.ContainsFunc(r.Accesses, func(a *access.Access) bool {
 			return a.Root == w.Root && r.loop.Holds(own(a.Site)) && (a.Update == "" || a.Update != w.Update || !anyHolds(run, a.Node))
 		}) || r.loop.Holds(w.Root.Decl) {
-			return nil, declinef("%s on line %d depends on the order in which the calls end.", quote(w.Name()), r.line(own(w.Site)))
+			return nil, declinef("%s on line %d depends on the order in which the calls end.", edit.Quote(w.Name()), r.line(own(w.Site)))
 		}
 		if !slices.Contains(sums, w.Root) {
 			sums = append(sums, w.Root)
@@ -275,7 +275,7 @@ func (r *recursion) copiedInto(run []*syntax.Node, sums []*syntax.Var) (before s
 	}
 	for _, a := range r.Accesses {
 		if a.Write && r.loop.Holds(own(a.Site)) && a.Root.Owner == r.Func && !anyHolds(run, a.Root.Decl) && (a.Indirect() || !r.isLocal(a.Root) && !a.Root.Decl.Implicit) {
-			return "", nil, declinef("Line %d changes %s between the calls, which would all see the same memory.", r.line(own(a.Site)), quote(a.Name()))
+			return "", nil, declinef("Line %d changes %s between the calls, which would all see the same memory.", r.line(own(a.Site)), edit.Quote(a.Name()))
 		}
 	}
 	var seen []*syntax.Var
@@ -287,7 +287,7 @@ func (r *recursion) copiedInto(run []*syntax.Node, sums []*syntax.Var) (before s
 			}
 			switch seen = append(seen, v); {
 			case v.Decl.Is("BindingDecl") || v.Type.IsReference() && (!r.loop.Holds(v.Decl) || isTemporaryObject(v.Init)) || !v.Type.IsReference() && r.storedSize(v.Type, 0) == 0:
-				err = declinef("A task cannot have its own copy of %s.", quote(v.Name))
+				err = declinef("A task cannot have its own copy of %s.", edit.Quote(v.Name))
 			case v.Type.IsReference():
 				pointer := r.derived(v.Name, "pointer")
 				before, names = lines(before, "auto *"+pointer+" = &"+v.Name+";"), append(names, pointer)

@@ -35,6 +35,7 @@ import (
 	"strings"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/loops"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/evidence"
@@ -145,7 +146,7 @@ func (b *batch) makeArrays() error {
 		}
 		kind, ok := b.resolved(s.node.Bare().Type)
 		if !ok {
-			return declinef("The type of %s cannot be written out; store it in a variable first.", quote(b.original(s.node)))
+			return declinef("The type of %s cannot be written out; store it in a variable first.", edit.Quote(b.original(s.node)))
 		}
 		b.values[s] = b.derived(valueName(s.node), "batch")
 		b.declareArray(kind, b.values[s], b.storedSize(s.node.Bare().Type, 0))

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/access"
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/loops"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 )
@@ -88,7 +89,7 @@ func (t *target) divisible() error {
 		case n.Is("VarDecl") && slices.Contains(t.statements(), n.Parent) && t.Loop.Any(func(m *syntax.Node) bool {
 			return t.isUnqualifiedUse(m, n.Name) && !t.Loop.Body().Holds(declarationOf(m))
 		}):
-			err = declinef("%s on line %d hides another variable that the loop uses.", quote(n.Name), t.line(n))
+			err = declinef("%s on line %d hides another variable that the loop uses.", edit.Quote(n.Name), t.line(n))
 		}
 		return err == nil
 	})
@@ -243,7 +244,7 @@ func (p *plan) keepsDependences() error {
 				continue
 			}
 			if a.Write && late.stage != head && a.Root == p.Header.Counter && len(a.Path) == 0 {
-				return declinef("The body changes the counter %s on line %d.", quote(a.Name()), p.line(own(a.Site)))
+				return declinef("The body changes the counter %s on line %d.", edit.Quote(a.Name()), p.line(own(a.Site)))
 			}
 			for _, early := range p.all {
 				if early.stage >= late.stage {
@@ -251,7 +252,7 @@ func (p *plan) keepsDependences() error {
 				}
 				if i := slices.IndexFunc(early.accesses, func(b *access.Access) bool { return p.conflicts(a, b) }); i >= 0 {
 					return declinef("An iteration uses %s on line %d, and a later one on line %d, so that they cannot overlap.",
-						quote(a.Name()), p.line(own(a.Site)), p.line(own(early.accesses[i].Site)))
+						edit.Quote(a.Name()), p.line(own(a.Site)), p.line(own(early.accesses[i].Site)))
 				}
 			}
 		}
@@ -283,7 +284,7 @@ func (p *plan) counterStaysOwn() error {
 	for _, s := range p.all {
 		for _, a := range s.accesses {
 			if s.stage != head && a.Remote && a.Root == p.Header.Counter && !a.Indirect() {
-				return declinef("The call on line %d reads the counter %s itself; pass it as an argument.", p.line(own(a.Site)), quote(a.Name()))
+				return declinef("The call on line %d reads the counter %s itself; pass it as an argument.", p.line(own(a.Site)), edit.Quote(a.Name()))
 			}
 		}
 	}

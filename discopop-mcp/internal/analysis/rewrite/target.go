@@ -122,7 +122,7 @@ func (t *target) allSeen() error {
 	}
 	for _, e := range t.Effects {
 		if e.Kind == access.Opaque {
-			return declinef("%s on line %d has no source here, so what it does is unknown.", quote(e.Name), t.line(own(e.Site)))
+			return declinef("%s on line %d has no source here, so what it does is unknown.", edit.Quote(e.Name), t.line(own(e.Site)))
 		}
 	}
 	return nil
@@ -215,16 +215,8 @@ func (t *target) explain(reason string) string {
 
 // headerEnd returns the offset after the parenthesis that closes a loop's header.
 func (s *source) headerEnd(loop *syntax.Node) int {
-	depth := 0
-	for at := loop.Begin; at < loop.Body().Begin; at++ {
-		switch s.file.Text[at] {
-		case '(':
-			depth++
-		case ')':
-			if depth--; depth == 0 {
-				return at + 1
-			}
-		}
+	if end, ok := s.file.AfterParentheses(loop.Begin, loop.Body().Begin); ok {
+		return end
 	}
 	return loop.Body().Begin
 }
@@ -324,7 +316,7 @@ func (t *target) isPlace(expr *syntax.Node) bool {
 	case expr.Is("MemberExpr"):
 		return t.isPlace(expr.Kid(0))
 	}
-	base, index := subscripted(expr)
+	base, index := expr.Bare().Subscript()
 	return base != nil && t.isPlace(base) && t.invariant(index) && (!base.Type.IsPointer() || t.invariant(base))
 }
 

@@ -215,7 +215,7 @@ func (r *recursion) signature() (s signature, err error) {
 	if r.result == "void" {
 		r.result = ""
 	} else if r.storedSize(r.calls[0].Type, 0) == 0 {
-		return s, declinef("The result of %s cannot be kept in a variable until its task ends.", quote(s.name))
+		return s, declinef("The result of %s cannot be kept in a variable until its task ends.", edit.Quote(s.name))
 	}
 	if fn.Class == "" {
 		s.prefix = "static " + specifierWord.ReplaceAllString(s.prefix, "")

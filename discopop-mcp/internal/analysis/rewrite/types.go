@@ -9,6 +9,7 @@ import (
 
 	"github.com/ianlancetaylor/demangle"
 
+	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/edit"
 	"github.com/cppmcp/cpp-mcp/discopop-mcp/internal/analysis/syntax"
 )
 
@@ -93,7 +94,7 @@ func (t *target) typeOf(v *syntax.Var, inScope bool) (spelling, error) {
 	if t.cxx && inScope && !v.Type.IsReference() && !v.Type.IsConst() {
 		return spelling{before: "decltype(" + v.Name + ")"}, nil
 	}
-	return spelling{}, declinef("The type of %s cannot be written out; declare it without `auto`.", quote(v.Name))
+	return spelling{}, declinef("The type of %s cannot be written out; declare it without `auto`.", edit.Quote(v.Name))
 }
 
 // typeOfPlace returns the type of a copy of what an expression names.
@@ -107,7 +108,7 @@ func (t *target) typeOfPlace(expr *syntax.Node) (spelling, error) {
 		return s, nil
 	}
 	if !t.cxx {
-		return spelling{}, declinef("The type of %s cannot be written out.", quote(t.original(expr)))
+		return spelling{}, declinef("The type of %s cannot be written out.", edit.Quote(t.original(expr)))
 	}
 	t.includes = append(t.includes, "type_traits")
 	return spelling{before: "typename std::decay<decltype(" + t.original(expr) + ")>::type"}, nil

@@ -92,7 +92,7 @@ func (b *batch) walkRange() (h header, err error) {
 	}
 	for _, a := range b.Accesses {
 		if a.Write && a.Library != "" && a.Node.Type.Plain() == container.Bare().Type.Plain() && !a.Private() && (a.Via != nil || syntax.Same(a.Node, container)) {
-			return h, declinef("%s on line %d changes the container that the loop walks.", quote(a.Library), b.line(own(a.Site)))
+			return h, declinef("%s on line %d changes the container that the loop walks.", edit.Quote(a.Library), b.line(own(a.Site)))
 		}
 	}
 	name, it := b.text(container), b.iterator
@@ -185,7 +185,7 @@ func (b *batch) walkStaysWhole() error {
 					sameStage := s.stage == other.stage && s.stage != middle
 					if !sameStage && !a.Private() && a.Node.Var == w.Node.Var && (a.Root != w.Root || a.Key() != w.Key()) {
 						return declinef("Line %d writes %s, which line %d may reach in another iteration as %s.",
-							b.line(own(w.Site)), quote(w.Func.File.Source(w.Node)), b.line(own(a.Site)), quote(a.Func.File.Source(a.Node)))
+							b.line(own(w.Site)), edit.Quote(w.Func.File.Source(w.Node)), b.line(own(a.Site)), edit.Quote(a.Func.File.Source(a.Node)))
 					}
 				}
 			}

@@ -53,7 +53,7 @@ func (a *accountant) accumulateLocally(s *slot) []edit.Suggestion {
 
 // findUses fails if the loop names the array in any other way than as a number in this slot.
 func (l *lifting) findUses() bool {
-	array, _ := subscript(l.element)
+	array, _ := l.element.Subscript()
 	if array == nil {
 		array = l.element
 	}
@@ -72,7 +72,7 @@ func (l *lifting) findUses() bool {
 		for element.Is("MemberExpr") && !element.Arrow && !syntax.Same(element, l.element) {
 			element = element.Kid(0).Bare()
 		}
-		isValue := use.Parent.Op == "LValueToRValue" || assigned(use.Parent) == use
+		isValue := use.Parent.Op == "LValueToRValue" || use.Parent.Written() == use
 		if !syntax.Same(element, l.element) || !use.Type.IsNumber() || strings.Contains(string(use.Type), "volatile") || !isValue || !edit.Isolated(use) || !l.loop.Body().Holds(use) {
 			return true
 		}
@@ -93,13 +93,13 @@ func (l *lifting) staysInPlace(body *access.Body) bool {
 		case n.IsCall():
 			return n.Callee().Name != "omp_get_thread_num" && n.Callee().Name != "operator[]"
 		case !n.Is("DeclRefExpr") || v == nil:
-			return assigned(n) != nil
+			return n.Written() != nil
 		case l.loop.Holds(v.Decl):
 			l.number = v.Decl.Parent
-			isReassigned := l.loop.Any(func(m *syntax.Node) bool { return assigned(m).Variable() == v })
+			isReassigned := l.loop.Any(func(m *syntax.Node) bool { return m.Written().Variable() == v })
 			return isReassigned || !derivesFrom(l.fn, n, "omp_get_thread_num") || len(l.number.Kids) != 1 || l.number.Parent != l.loop.Body()
 		}
-		return v == body.Header.Counter || l.loop.Any(func(m *syntax.Node) bool { return assigned(m).Variable() == v && l.target.Variable() != v }) ||
+		return v == body.Header.Counter || l.loop.Any(func(m *syntax.Node) bool { return m.Written().Variable() == v && l.target.Variable() != v }) ||
 			l.shares != nil && l.shares.privatizes(v.Name)
 	}) && slices.ContainsFunc(body.Accesses, func(x *access.Access) bool {
 		return x.Write && l.target.Parent.Holds(x.Node) && (body.Fixed(x.Ref) || l.number != nil || asksForThread(l.element))
@@ -145,7 +145,7 @@ func (a *accountant) lift(l *lifting) []edit.Suggestion {
 		name := a.names.New(l.fn, place, base[len(base)-1], "local", names...)
 		typeName := a.Of(l.fn, l.loop).TypeName(group[0].Type)
 		names, before = append(names, name), append(before, typeName+" "+name+" = "+l.file.Source(group[0])+";")
-		if slices.ContainsFunc(group, func(use *syntax.Node) bool { return assigned(use.Parent) == use }) {
+		if slices.ContainsFunc(group, func(use *syntax.Node) bool { return use.Parent.Written() == use }) {
 			after = append(after, l.file.Source(group[0])+" = "+name+";")
 		}
 		for _, use := range group {

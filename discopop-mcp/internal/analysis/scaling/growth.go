@@ -256,19 +256,11 @@ func isAtomicOperation(n *syntax.Node) bool {
 	case n.Is("CallExpr"):
 		return strings.HasPrefix(n.Callee().Name, "__sync_") || strings.HasPrefix(n.Callee().Name, "atomic_fetch")
 	}
-	return isAtomic(assigned(n))
-}
-
-// assigned returns what a built-in assignment or increment writes, or nil.
-func assigned(n *syntax.Node) *syntax.Node {
-	if n.Is("CompoundAssignOperator") || n.IsOp("=", "++", "--") {
-		return n.Kid(0).Bare()
-	}
-	return nil
+	return isAtomic(n.Written())
 }
 
 func targetName(file *syntax.File, stmt *syntax.Node) string {
-	if target := assigned(stmt.Bare()); target != nil {
+	if target := stmt.Bare().Written(); target != nil {
 		return file.Source(target)
 	}
 	return ""

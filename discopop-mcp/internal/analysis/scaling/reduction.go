@@ -152,7 +152,7 @@ func unguard(guard *construct) ([]edit.Edit, bool) {
 	w, ok := guard.written()
 	file, block := guard.fn.File, guard.stmt
 	edits := []edit.Edit{w.remove()}
-	if block.Is("CompoundStmt") && len(block.Kids) == 1 && assigned(block.Kid(0).Bare()) != nil && edit.Isolated(block) && block.Parent.Is("CompoundStmt") {
+	if block.Is("CompoundStmt") && len(block.Kids) == 1 && block.Kid(0).Bare().Written() != nil && edit.Isolated(block) && block.Parent.Is("CompoundStmt") {
 		if inside := strings.TrimSpace(string(file.Text[block.Begin+1 : block.End-1])); !strings.ContainsAny(inside, "\n#") && strings.HasSuffix(inside, ";") {
 			edits = append(edits, edit.Replace(file, block, inside))
 		}

@@ -26,12 +26,12 @@ type slot struct {
 
 // slotWrittenBy returns the slot that an assignment writes, or nil.
 func (a *accountant) slotWrittenBy(fn *syntax.Function, n *syntax.Node) *slot {
-	target := assigned(n)
+	target := n.Written()
 	if target == nil {
 		return nil
 	}
 	for part := target; part != nil; part = a.container(part) {
-		array, index := subscript(part)
+		array, index := part.Subscript()
 		if array == nil {
 			continue
 		}
@@ -55,7 +55,7 @@ func (a *accountant) slotWrittenBy(fn *syntax.Function, n *syntax.Node) *slot {
 
 // container returns the object of which n is a member or an element, seeing through a local pointer or reference.
 func (a *accountant) container(n *syntax.Node) *syntax.Node {
-	if array, _ := subscript(n); array != nil {
+	if array, _ := n.Subscript(); array != nil {
 		return array
 	}
 	if v := n.Variable(); v != nil && !v.Static && !v.Param && (v.Type.IsReference() || v.Type.IsPointer()) {
@@ -67,16 +67,6 @@ func (a *accountant) container(n *syntax.Node) *syntax.Node {
 	return nil
 }
 
-func subscript(n *syntax.Node) (array, index *syntax.Node) {
-	switch {
-	case n.Is("ArraySubscriptExpr"):
-		return n.Kid(0).Bare(), n.Kid(1)
-	case n.Is("CXXOperatorCallExpr") && n.Callee().Name == "operator[]":
-		return n.Kid(1).Bare(), n.Kid(2)
-	}
-	return nil, nil
-}
-
 // sectionSlot finds variables that lie side by side, and that different sections write.
 func (a *accountant) sectionSlot(fn *syntax.Function, target *syntax.Node) *slot {
 	section := a.around(target).within("section")
@@ -84,7 +74,7 @@ func (a *accountant) sectionSlot(fn *syntax.Function, target *syntax.Node) *slot
 		return nil
 	}
 	isNeighbour := func(n *syntax.Node) bool {
-		other := assigned(n)
+		other := n.Written()
 		if other == nil || section.stmt.Holds(n) || syntax.Same(other, target) || a.isPrivate(other) {
 			return false
 		}

@@ -76,18 +76,26 @@ func (f *File) Span(n *Node) (begin, end int) {
 	if !n.EndsInMacro || !bytes.HasPrefix(rest, []byte("(")) {
 		return begin, end
 	}
+	if after, ok := f.AfterParentheses(end, len(f.Text)); ok {
+		return begin, after
+	}
+	return begin, end
+}
+
+// AfterParentheses returns the offset after the first pair of parentheses between two offsets.
+func (f *File) AfterParentheses(begin, end int) (int, bool) {
 	depth := 0
-	for i, c := range rest {
-		switch c {
+	for at := begin; at < end; at++ {
+		switch f.Text[at] {
 		case '(':
 			depth++
 		case ')':
 			if depth--; depth == 0 {
-				return begin, len(f.Text) - len(rest) + i + 1
+				return at + 1, true
 			}
 		}
 	}
-	return begin, end
+	return 0, false
 }
 
 // StatementEnd returns the offset after a statement, with the semicolon that

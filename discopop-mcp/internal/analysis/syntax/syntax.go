@@ -173,6 +173,25 @@ func (n *Node) Args() []*Node {
 	return n.Kids[1:]
 }
 
+// Subscript splits base[index], with the built-in or an overloaded operator. Both are nil for any other node.
+func (n *Node) Subscript() (base, index *Node) {
+	switch {
+	case n.Is("ArraySubscriptExpr"):
+		return n.Kid(0).Bare(), n.Kid(1)
+	case n.Is("CXXOperatorCallExpr") && n.Callee().Name == "operator[]":
+		return n.Kid(1).Bare(), n.Kid(2)
+	}
+	return nil, nil
+}
+
+// Written returns what a built-in assignment or increment writes, or nil.
+func (n *Node) Written() *Node {
+	if n.Is("CompoundAssignOperator") || n.IsOp("=", "++", "--") {
+		return n.Kid(0).Bare()
+	}
+	return nil
+}
+
 // Holds reports whether inner is n or lies below it.
 func (n *Node) Holds(inner *Node) bool {
 	for ; inner != nil; inner = inner.Parent {
